@@ -1,0 +1,216 @@
+"""The `tfdp` command. The solver is imported only when needed, so a mistake is reported at once."""
+
+import argparse
+import dataclasses
+import logging
+import os
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from tfdp_ros import formats, plot
+from tfdp_ros.formats.files import blaming
+from tfdp_ros.model import InvalidInput, Options, Plan, TfdpError, Unsupported
+
+SUCCESS, NO_VALID_PLAN, BAD_INPUT = 0, 1, 2
+INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+
+_RESERVED = ("bench", "simulate", "export")
+_MOST_FAULTS = 20
+_EXAMPLES = """examples:
+  tfdp plan room -o room_plan.json
+  tfdp check room room_plan.json
+  tfdp show room room_plan.json -o room.gif
+
+exit status: 0 success, 1 no plan or an invalid plan, 2 bad input"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    logging.basicConfig(format="tfdp: %(message)s")
+    try:
+        if words and words[0] in _RESERVED:
+            raise Unsupported(f"{words[0]} is not available in this version")
+        arguments = _parser().parse_args(words)
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except SystemExit as request:  # argparse has printed its help or its complaint
+        return BAD_INPUT if request.code else SUCCESS
+    except TfdpError as error:
+        _tell(str(error))
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes again as it exits, and would print the same error then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tfdp",
+        description="Plan timed, collision-free paths for a fleet of disc robots.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    scenario_help = f"a JSON or YAML file, or one of {', '.join(formats.scenario_names())}"
+
+    def command(name: str, run: Any) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+        added.add_argument("scenario", metavar="SCENARIO", help=scenario_help)
+        added.set_defaults(run=run)
+        return added
+
+    plan = command("plan", _plan)
+    plan.add_argument("-o", "--output", metavar="PLAN.json", help="where to write it; - prints it")
+    _add_settings(plan)
+    command("check", _check).add_argument("plan", metavar="PLAN", help="a plan file")
+    show = command("show", _show)
+    show.add_argument("plan", metavar="PLAN", nargs="?", help="a plan file")
+    show.add_argument("-o", "--output", metavar="FILE", required=True, help="a .png or a .gif")
+    return parser
+
+
+def _add_settings(parser: argparse.ArgumentParser) -> None:
+    """A flag for each field of `Options`, which also checks the values."""
+    group = parser.add_argument_group("solver settings")
+    for setting in dataclasses.fields(Options):
+        kind = type(setting.default)
+        form: dict[str, Any] = {"type": kind, "choices": setting.metadata.get("choices")}
+        if kind is bool:
+            form = {"action": "store_false" if setting.default else "store_true"}
+        elif not form["choices"]:
+            form["metavar"] = "N"
+        flag = "--no-" if setting.default is True else "--"
+        meaning = setting.metadata["meaning"].replace("%", "%%")
+        group.add_argument(
+            flag + setting.name.replace("_", "-"),
+            dest=setting.name,
+            default=setting.default,
+            help=meaning if kind is bool else f"{meaning} (default: {setting.default})",
+            **form,
+        )
+
+
+def _plan(arguments: argparse.Namespace) -> int:
+    """Plan a scenario."""
+    names = [setting.name for setting in dataclasses.fields(Options)]
+    options = Options(**{name: getattr(arguments, name) for name in names})
+    scenario, output = formats.find_scenario(arguments.scenario), arguments.output
+    problem = formats.load_scenario(scenario)
+    if output not in (None, "-"):
+        _check_output(Path(output), scenario)
+
+    from tfdp_ros import planner
+
+    stopwatch = _Stopwatch()
+    result = planner.plan(problem, options, progress=stopwatch.report)
+    summary = _summary(result, stopwatch.seconds())
+    if output == "-":
+        sys.stdout.write(formats.plan_text(result))
+    elif output is not None:
+        replacing = ", in place of its earlier content" if Path(output).is_file() else ""
+        # A failure is saved too: an earlier plan left there would be taken for this one.
+        formats.save_plan(result, output)
+        summary += f"\nwrote {output}" if result.solved else f"\n{output} records this{replacing}"
+    print(summary, file=sys.stdout if result.solved and output != "-" else sys.stderr)
+    return SUCCESS if result.solved else NO_VALID_PLAN
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    """Judge a plan against its scenario, exactly and in continuous time."""
+    problem = formats.load_scenario(formats.find_scenario(arguments.scenario))
+    plan = formats.load_plan(arguments.plan)
+    if not plan.solved:
+        print(_failure(plan))
+        return NO_VALID_PLAN
+
+    from tfdp_ros.certify import find_faults
+
+    faults = find_faults(problem, plan.trajectories)
+    if not faults:
+        print(f"valid: {_figures(plan)}")
+        return SUCCESS
+    print(f"invalid: {_counted(len(faults), 'fault')}", *faults[:_MOST_FAULTS], sep="\n  ")
+    if len(faults) > _MOST_FAULTS:
+        print(f"  and {len(faults) - _MOST_FAULTS} more")
+    return NO_VALID_PLAN
+
+
+def _show(arguments: argparse.Namespace) -> int:
+    """Draw a scenario and its plan as a picture or an animation."""
+    scenario = formats.find_scenario(arguments.scenario)
+    problem = formats.load_scenario(scenario)
+    plan_files = [] if arguments.plan is None else [Path(arguments.plan)]
+    plan = formats.load_plan(arguments.plan) if plan_files else None
+    _check_output(Path(arguments.output), scenario, *plan_files)
+    plot.draw(problem, plan, arguments.output)
+    print(f"wrote {arguments.output}")
+    return SUCCESS
+
+
+def _check_output(output: Path, scenario: Path, *other_inputs: Path) -> None:
+    """Refuse, before any long work, an output that has no place or would replace an input."""
+    with blaming(output):
+        if output.is_dir():
+            raise InvalidInput("this is a folder; name a file")
+        if not output.parent.is_dir():
+            raise InvalidInput(f"there is no folder {output.parent}")
+        if output.is_file():
+            # A scenario that came through a pipe cannot be read a second time.
+            inputs = formats.scenario_files(scenario) if scenario.is_file() else []
+            if any(output.samefile(each) for each in (*inputs, *other_inputs)):
+                raise InvalidInput("this is one of the inputs; name another file")
+
+
+class _Stopwatch:
+    """Times a solve from the end of any compiling, which it announces."""
+
+    def __init__(self) -> None:
+        self._began = time.perf_counter()
+        self._announced = False
+
+    def report(self, stage: str, fraction: float) -> None:
+        if stage == "compiling":
+            if not self._announced:
+                _tell("compiling the solver; only the first run after an install is slow")
+            self._announced, self._began = True, time.perf_counter()
+
+    def seconds(self) -> float:
+        return time.perf_counter() - self._began
+
+
+def _summary(plan: Plan, seconds: float) -> str:
+    if not plan.solved:
+        return _failure(plan)
+    engine = f" ({plan.engine})" if plan.engine else ""
+    return f"solved in {seconds:.3f} s{engine}: {_figures(plan)}\n{plan.message}".rstrip()
+
+
+def _failure(plan: Plan) -> str:
+    return f"no plan ({plan.status}): {plan.message}".rstrip(": ")
+
+
+def _figures(plan: Plan) -> str:
+    count = len(plan.trajectories)
+    length = sum(each.length for each in plan.trajectories) / count
+    fleet = _counted(count, "robot")
+    return f"{fleet}, mean path {length:.2f} m, last arrival at {plan.makespan:.2f} s"
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def _tell(message: str) -> None:
+    print(f"tfdp: {message}", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
