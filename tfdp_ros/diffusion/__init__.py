@@ -1,0 +1,1 @@
+"""TFDP: annealed Langevin steps on four local scores."""

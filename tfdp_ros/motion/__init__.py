@@ -1,0 +1,1 @@
+"""From waypoints to motion: the passing order, the timing and the headings."""

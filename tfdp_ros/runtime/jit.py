@@ -1,0 +1,73 @@
+"""The decorators for compiled code.
+
+Kernels never allocate: callers pass every array in. That lets Numba drop its reference counting,
+which would otherwise cost more than the arithmetic whenever a tuple of arrays is passed on.
+"""
+
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without these two flags, scaling a complex point costs a full complex product. Neither
+# reorders or fuses arithmetic, so results stay exact IEEE values.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "nsz"}}
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(r"^from tfdp_ros\.([\w.]+) import", re.MULTILINE)
+
+KERNELS: list[Any] = []
+
+
+def kernel(function: Function) -> Function:
+    """A compiled entry point. It releases the GIL, and is cached on disk where that is possible."""
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    if root := _cache_root():
+        source = _PACKAGE.joinpath(*function.__module__.split(".")[1:]).with_suffix(".py")
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / _digest(source))
+        try:
+            compiled.enable_caching()
+        finally:
+            numba.config.CACHE_DIR = usual
+    KERNELS.append(compiled)
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """A small part of a kernel. Called from Python, it runs as it is written."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def routine(function: Function) -> Function:
+    """A part of a kernel that is too large to copy into each caller."""
+    return cast(Function, register_jitable(forceinline=False, **_OPTIONS)(function))
+
+
+@cache
+def _cache_root() -> Path | None:
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    root = Path(numba.config.CACHE_DIR or home, "tfdp_ros")
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=root).close()
+    except OSError:
+        return None
+    return root
+
+
+@cache
+def _digest(source: Path) -> str:
+    """Covers all that `source` imports, because Numba misses edits to code in other files."""
+    text = source.read_text(encoding="utf-8")
+    modules = [_PACKAGE.joinpath(*name.split(".")) for name in _IMPORT.findall(text)]
+    files = [module.with_suffix(".py") for module in modules]
+    parts = [text, *(_digest(file) for file in files if file.is_file())]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]

@@ -1,0 +1,144 @@
+"""Check the starts and goals, and move robots out of the small overlaps that a start may have."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tfdp_ros.model import Status
+from tfdp_ros.runtime.budget import Budget
+from tfdp_ros.runtime.jit import inline, kernel, routine
+from tfdp_ros.search.refusal import NoPlan, listed
+from tfdp_ros.world.bodies import radius_on
+from tfdp_ros.world.buckets import cells_near, follow, rows_near
+from tfdp_ros.world.fleet import Fleet, Motion
+from tfdp_ros.world.geometry import (
+    Record,
+    Records,
+    norm,
+    offset_from,
+    record_type,
+    segment_offset,
+)
+from tfdp_ros.world.overlaps import Overlap, describe, is_tolerated, overlaps_at
+from tfdp_ros.world.walls import Walls, nearest_wall
+
+_NEIGHBOUR = record_type(a="c16", b="c16", pad="f8")  # a robot's way during one wave of escapes
+_DIRECTIONS = 32
+_LONGEST_ESCAPE = 8.0  # radii
+
+
+def free_ends(fleet: Fleet, budget: Budget) -> tuple[Fleet, str]:
+    """A fleet whose prefixes end clear of everything, and a note on the overlaps that it had."""
+    overlaps = overlaps_at(fleet, "start")
+    if deep := [overlap for overlap in overlaps if not is_tolerated(fleet, overlap)]:
+        raise NoPlan(Status.START_BLOCKED, [describe(fleet, "start", each) for each in deep])
+    parked, stays = fleet.parked.copy(), fleet.bodies["start"] == fleet.bodies["goal"]
+    blocked = []
+    for overlap in overlaps_at(fleet, "goal"):
+        if stays[list(overlap.robots)].all():  # the start's overlap, and nowhere to go
+            parked[list(overlap.robots)] = True
+        else:
+            blocked.append(describe(fleet, "goal", overlap))
+    if blocked:
+        raise NoPlan(Status.GOAL_BLOCKED, blocked)
+    if not overlaps:
+        return fleet, ""
+    note = listed([describe(fleet, "start", overlap) for overlap in overlaps])
+    fleet = _escaped(replace(fleet, parked=parked), overlaps, budget)
+    return fleet, f"{note}. This is within start_tolerance, and no overlap grows."
+
+
+def _escaped(fleet: Fleet, overlaps: list[Overlap], budget: Budget) -> Fleet:
+    """Robots leave in waves, each in one straight move, while those that they overlap wait."""
+    bodies, prefixes = fleet.slim_bodies, dict(fleet.prefixes)
+    involved = {robot for overlap in overlaps for robot in overlap.robots}
+    waiting = sorted(robot for robot in involved - prefixes.keys() if not fleet.parked[robot])
+    ways = np.empty(len(bodies), _NEIGHBOUR)
+    ways["b"], ways["pad"] = bodies["start"], bodies["radius"] + bodies["margin"]
+    clock = 0.0
+    while waiting:
+        ways["a"] = ways["b"]
+        stuck = []
+        for robot in waiting:
+            budget.check()
+            if not _find_escape(fleet.world.walls, bodies, robot, ways, _near(ways, robot)):
+                stuck.append(robot)
+        if len(stuck) == len(waiting):
+            pinched = [overlap for overlap in overlaps if set(overlap.robots) & set(stuck)]
+            reasons = [f"{describe(fleet, 'start', each)}, with no way out" for each in pinched]
+            raise NoPlan(Status.START_BLOCKED, reasons)
+        span = 1.001 * float((abs(ways["b"] - ways["a"]) / bodies["speed"]).max())
+        for robot in set(waiting) - set(stuck):
+            times = np.unique([0.0, clock, clock + span])
+            points = np.full(len(times), ways["a"][robot])
+            points[-1] = ways["b"][robot]
+            prefixes[robot] = Motion(times, points)
+        clock, waiting = clock + span, stuck
+    moved = fleet.bodies.copy()
+    moved["committed"][list(prefixes)] = [prefix.times[-1] for prefix in prefixes.values()]
+    return replace(fleet, bodies=moved, prefixes=prefixes)
+
+
+def _near(ways: Records, robot: int) -> Records:
+    reach = (2 * _LONGEST_ESCAPE + 2) * ways["pad"].max()
+    near = np.flatnonzero(abs(ways["a"] - ways["a"][robot]) < reach)
+    return near[near != robot]
+
+
+@kernel
+def _find_escape(walls: Walls, bodies: Records, robot: int, ways: Records, near: Records) -> bool:
+    """Set the end of the robot's way to the nearest free point that it can reach, if any."""
+    body, start = bodies[robot], ways[robot].a
+    # The fan is square to the nearest wall, so that a robot can slide out of a narrow slot.
+    facing, index = 1 + 0j, nearest_wall(walls, start, start, body.radius, -math.inf)[1]
+    if index >= 0:
+        facing = offset_from(start, walls.segments[index].a, walls.segments[index].b)
+        facing *= 1.0 / norm(facing)
+    distance = 0.0
+    while distance <= _LONGEST_ESCAPE * body.radius:
+        for turn in range(_DIRECTIONS):
+            angle = 2.0 * math.pi * turn / _DIRECTIONS
+            end = start + facing * complex(math.cos(angle), math.sin(angle)) * distance
+            if _leaves_all(walls, bodies, body, start, end, ways, near):
+                ways[robot].b = end
+                return True
+        distance = 1.3 * distance + 0.05 * body.radius
+    return False
+
+
+@routine
+def _leaves_all(
+    walls: Walls,
+    bodies: Records,
+    body: Record,
+    start: complex,
+    end: complex,
+    ways: Records,
+    near: Records,
+) -> bool:
+    radius = max(radius_on(body, start, end), radius_on(body, end, end))
+    for index in range(len(near)):
+        way, other = ways[near[index]], bodies[near[index]]
+        pad = max(radius_on(other, way.a, way.a), radius_on(other, way.b, way.b))
+        if not _leaves(start, end, way.a, way.b, radius + pad):
+            return False
+    for row in rows_near(walls.buckets, start, end, radius):
+        for cell in cells_near(walls.buckets, row, start, end, radius):
+            link = walls.buckets.head[cell]
+            while link >= 0:
+                index, link = follow(walls.buckets, link)
+                wall = walls.segments[index]
+                if not _leaves(start, end, wall.a, wall.b, radius + wall.pad):
+                    return False
+    return True
+
+
+@inline
+def _leaves(start: complex, end: complex, a: complex, b: complex, reach: float) -> bool:
+    """Whether a move ends beyond `reach` of a segment, and never gets nearer while within it."""
+    before = norm(offset_from(start, a, b))
+    return (
+        norm(offset_from(end, a, b)) >= reach
+        and norm(segment_offset(start, end, a, b)) >= min(reach, before * (1.0 - 1e-9))
+    )

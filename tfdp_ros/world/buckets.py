@@ -1,0 +1,108 @@
+"""The solver's one spatial hash: a grid of linked lists that holds thick segments.
+
+To visit all that may lie within `reach` of a segment, some of it more than once:
+
+    for row in rows_near(buckets, a, b, reach):
+        for cell in cells_near(buckets, row, a, b, reach):
+            link = buckets.head[cell]
+            while link >= 0:
+                item, link = follow(buckets, link)
+
+Each list gives its newest item first. The outer cells extend for ever, so nothing is out of range.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfdp_ros.runtime.jit import inline, routine
+
+_MAX_CELLS = 1_000_000
+
+
+class Buckets(NamedTuple):
+    low: complex  # the corner of cell 0
+    scale: float  # cells per metre
+    columns: int
+    rows: int
+    head: NDArray[np.int32]  # [cells]: the newest link of each cell, or -1
+    links: NDArray[np.int32]  # [capacity, 3]: the item, the next link and the cell
+    used: NDArray[np.int64]  # [1]: the links asked for, which may exceed the capacity
+
+
+def empty_buckets(low: complex, high: complex, side: float, capacity: int) -> Buckets:
+    """Cells of `side`, or larger ones where there would be too many, over a rectangle."""
+    width, height = (high - low).real, (high - low).imag
+    side = max(side, math.sqrt(width * height / _MAX_CELLS), max(width, height) / _MAX_CELLS)
+    columns, rows = int(width / side) + 1, int(height / side) + 1
+    head = np.full(columns * rows, -1, np.int32)
+    links = np.empty((capacity, 3), np.int32)
+    return Buckets(low, 1.0 / side, columns, rows, head, links, np.zeros(1, np.int64))
+
+
+def enlarged(buckets: Buckets) -> Buckets:
+    """Empty buckets with room for twice what was asked of these."""
+    links = np.empty((2 * int(buckets.used[0]), 3), np.int32)
+    head = np.full_like(buckets.head, -1)
+    return buckets._replace(head=head, links=links, used=np.zeros(1, np.int64))
+
+
+@inline
+def overflowed(buckets: Buckets) -> bool:
+    """Whether an insert was lost. Whoever fills buckets checks this, and starts again if so."""
+    return bool(buckets.used[0] > len(buckets.links))
+
+
+@inline
+def clamped_index(position: float, count: int) -> int:
+    return int(min(max(position, 0.0), count - 1.0))
+
+
+@inline
+def rows_near(buckets: Buckets, a: complex, b: complex, reach: float) -> range:
+    bottom = (min(a.imag, b.imag) - reach - buckets.low.imag) * buckets.scale
+    top = (max(a.imag, b.imag) + reach - buckets.low.imag) * buckets.scale
+    return range(clamped_index(bottom, buckets.rows), clamped_index(top, buckets.rows) + 1)
+
+
+@inline
+def cells_near(buckets: Buckets, row: int, a: complex, b: complex, reach: float) -> range:
+    a, b = (a - buckets.low) * buckets.scale, (b - buckets.low) * buckets.scale
+    reach *= buckets.scale
+    left, right, rise = a.real, b.real, b.imag - a.imag
+    if abs(rise) > 1.0 and 0 < row < buckets.rows - 1:  # only part of a tall segment is near
+        left = a.real + (b.real - a.real) * min(max((row - reach - a.imag) / rise, 0.0), 1.0)
+        right = a.real + (b.real - a.real) * min(max((row + 1 + reach - a.imag) / rise, 0.0), 1.0)
+    first = clamped_index(min(left, right) - reach, buckets.columns)
+    last = clamped_index(max(left, right) + reach, buckets.columns)
+    return range(row * buckets.columns + first, row * buckets.columns + last + 1)
+
+
+@inline
+def follow(buckets: Buckets, link: int) -> tuple[int, int]:
+    """The item of a link, and the next link."""
+    return np.int64(buckets.links[link, 0]), buckets.links[link, 1]  # type: ignore[return-value]
+
+
+@routine
+def insert(buckets: Buckets, item: int, a: complex, b: complex, reach: float) -> None:
+    """File `item` in every cell within `reach` of the segment."""
+    for row in rows_near(buckets, a, b, reach):
+        for cell in cells_near(buckets, row, a, b, reach):
+            link = buckets.used[0]
+            buckets.used[0] += 1
+            if link < len(buckets.links):
+                buckets.links[link, 0] = item
+                buckets.links[link, 1] = buckets.head[cell]
+                buckets.links[link, 2] = cell
+                buckets.head[cell] = link
+
+
+@inline
+def clear(buckets: Buckets) -> None:
+    """Empty buckets that have not overflowed, in time proportional to what they held."""
+    for link in range(buckets.used[0]):
+        buckets.head[buckets.links[link, 2]] = -1
+    buckets.used[0] = 0
