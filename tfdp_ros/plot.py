@@ -63,9 +63,7 @@ def draw(problem: Problem, plan: Plan | None, path: FilePath) -> None:
         else:
             first, *rest = _frames(axes, problem, trajectories)
             pace = [_PAUSE_MS, *[_FRAME_MS] * (len(rest) - 1), _PAUSE_MS]
-            # `optimize` would give each frame a palette of its own, which is slow.
-            options = {"duration": pace, "loop": 0, "optimize": False}
-            first.save(content, "GIF", save_all=True, append_images=rest, **options)
+            first.save(content, "GIF", save_all=True, append_images=rest, duration=pace, loop=0)
     write_whole(path, content.getvalue())
 
 
@@ -196,7 +194,8 @@ def _frames(axes: Axes, problem: Problem, trajectories: Sequence[Trajectory]) ->
     canvas.draw()
     background = canvas.copy_from_bbox(axes.figure.bbox)
     discs, names = _draw_robots(axes, problem)
-    palette = _snapshot(axes).quantize(256, method=Quantize.FASTOCTREE)
+    # One entry stays spare, so that Pillow can store unchanged pixels as transparent.
+    palette = _snapshot(axes).quantize(255, method=Quantize.FASTOCTREE)
     clock = axes.text(1, 1.012, "", transform=axes.transAxes, ha="right", va="bottom", fontsize=10)
     times = np.linspace(0, max(each.times[-1] for each in trajectories), _FRAMES)
     positions = np.stack([each.positions_at(times) for each in trajectories], axis=1)

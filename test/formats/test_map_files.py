@@ -141,10 +141,10 @@ def test_an_image_is_not_a_map():
         load_map("floor.pgm")
 
 
-@pytest.mark.parametrize("text", [MOVINGAI, "\ufeff" + MOVINGAI.replace("\n", " \r\n") + "\r\n"])
-def test_movingai_rows_keep_their_order(tmp_path, monkeypatch, text):
+@pytest.mark.parametrize("line_end", ["\n", "\r", " \r\n\r\n"])
+def test_movingai_rows_keep_their_order(tmp_path, monkeypatch, line_end):
     monkeypatch.setenv("HOME", str(tmp_path))
-    (tmp_path / "a.map").write_bytes(text.encode())
+    (tmp_path / "a.map").write_bytes(MOVINGAI.replace("\n", line_end).encode("utf-8-sig"))
     assert load_map("~/a.map") == Grid(np.array([[0, 0, 0, 1], [1, 1, 1, 0]], dtype=bool), 1.0)
 
 

@@ -29,7 +29,7 @@ def test_a_plan_from_another_tool_may_add_keys_and_omit_headings(tmp_path):
 @pytest.mark.parametrize(
     ("clean", "typed", "complaint"),
     [
-        ('version": 1', 'version": 2', "format_version is 2"),
+        ('version": 1', 'version": 2', "format_version must be the number 1, not 2"),
         ("solved", "done", "status must be one of solved,"),
         ("solved", "timeout", "robots must be empty when status is timeout"),
         ('""', "[]", "message must be text"),

@@ -29,11 +29,26 @@ def parse_json(text: str) -> Any:
         return json.loads(text, object_pairs_hook=_json_object)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
-        raise InvalidInput(f"{place}: not valid JSON: {error.msg}") from None
+        raise InvalidInput(
+            f"{place}: not valid JSON: {error.msg}{clues(text, error.pos)}"
+        ) from None
     except RecursionError:
         raise InvalidInput(TOO_DEEP) from None
     except ValueError:
         raise InvalidInput("a number has too many digits") from None
+
+
+def clues(text: str, offset: int) -> str:
+    """The end of a syntax error: what stands at `offset`, or a likely invisible cause."""
+    before, no_break_space, _ = text.partition("\xa0")
+    if no_break_space:
+        line = before.count("\n") + 1
+        return f"; line {line} has a no-break space"
+    return (
+        f"; the text there is {text[offset : offset + 16]!r}"
+        if text[offset:]
+        else "; the file ends"
+    )
 
 
 def _json_object(pairs: list[tuple[str, Any]]) -> Record:
@@ -120,4 +135,4 @@ def check_version(document: Any) -> None:
     version = document.get("format_version") if isinstance(document, dict) else None
     if version is not None and (version != FORMAT_VERSION or version is True):
         found = reprlib.repr(version)
-        raise InvalidInput(f"format_version is {found}, but only {FORMAT_VERSION} can be read")
+        raise InvalidInput(f"format_version must be the number {FORMAT_VERSION}, not {found}")

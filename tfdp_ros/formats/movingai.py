@@ -15,12 +15,13 @@ MAX_BYTES = 128 * MEBIBYTE
 _FREE, _BLOCKED = ".GS", "@OTW"  # ground, ground, swamp; outside, outside, trees, water
 _IS_BLOCKED = bytes(chr(code) not in _FREE for code in range(256))
 _STRANGER = re.compile(f"[^{_FREE}{_BLOCKED}]")
-_END_OF_HEADER = re.compile(r"^[ \t]*map[ \t\r]*$", re.MULTILINE | re.IGNORECASE)
+_END_OF_HEADER = re.compile(r"^[ \t]*map[ \t]*$", re.MULTILINE | re.IGNORECASE)
 
 
 def read_movingai(path: Path) -> Grid:
     """Cell (column, row) covers [column, column + 1] x [row, row + 1]."""
-    header, *body = _END_OF_HEADER.split(read_text(path, MAX_BYTES), maxsplit=1)
+    text = "\n".join(read_text(path, MAX_BYTES).splitlines())
+    header, *body = _END_OF_HEADER.split(text, maxsplit=1)
     if not body:
         raise InvalidInput("the line 'map', which ends the header, is missing")
     width, height = _size(header)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import yaml
 
-from tfdp_ros.formats.documents import MAX_DEPTH, TOO_DEEP
+from tfdp_ros.formats.documents import MAX_DEPTH, TOO_DEEP, clues
 from tfdp_ros.model import InvalidInput
 
 if TYPE_CHECKING or not yaml.__with_libyaml__:
@@ -57,7 +57,8 @@ def parse_yaml(text: str) -> Any:
         return yaml.load(text, _Loader)
     except yaml.MarkedYAMLError as error:
         cause = " ".join(filter(None, [error.context, error.problem]))
-        raise _complaint(error.problem_mark, f"not valid YAML: {cause}") from None
+        mark: Any = error.problem_mark
+        raise _complaint(mark, f"not valid YAML: {cause}{clues(text, mark.index)}") from None
     except InvalidInput:
         raise
     # Constructors let their own errors out when a value does not fit its explicit tag.
