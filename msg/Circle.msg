@@ -1,0 +1,5 @@
+# A solid disc.
+
+float64 x
+float64 y
+float64 radius
