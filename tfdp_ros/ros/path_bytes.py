@@ -1,0 +1,66 @@
+"""Serialise a `nav_msgs/Path` with NumPy. Building its poses as objects takes longer than planning.
+
+The layout is little-endian CDR, in which each number is aligned to its own size.
+"""
+
+import struct
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tfdp_ros.model import Trajectory
+from tfdp_ros.model.checks import Floats
+
+NANOSECONDS = 1_000_000_000
+_LITTLE_ENDIAN_CDR = b"\x00\x01\x00\x00"
+
+
+def to_nanoseconds(times: Floats) -> NDArray[np.int64]:
+    """Round rising times so that they still rise, and no robot has to speed up.
+
+    Plain rounding can shorten a segment by a nanosecond, which on a short one breaks the speed
+    limit. Here a segment shrinks by a ten-millionth at most, and long ones make up the delay.
+    """
+    exact = times * NANOSECONDS
+    shortest = np.ceil(np.diff(exact, prepend=0.0) * (1 - 1e-7)).astype(np.int64)
+    earliest = np.cumsum(shortest)
+    return earliest + np.maximum.accumulate(np.rint(exact).astype(np.int64) - earliest)
+
+
+def serialize_path(trajectory: Trajectory | None, frame: str, published: int, start: int) -> bytes:
+    """A Path stamped `published`, with poses stamped from `start` (nanoseconds). None is empty."""
+    name = frame.encode() + b"\0"
+    count = 0 if trajectory is None else len(trajectory.times)
+    head = struct.pack("<iII", *divmod(published, NANOSECONDS), len(name)) + name
+    head += bytes(-len(head) % 4) + struct.pack("<I", count)
+    if trajectory is None:
+        return _LITTLE_ENDIAN_CDR + head
+
+    poses = np.zeros(count, _pose_layout(len(name), offset=0))
+    stamps = start + to_nanoseconds(trajectory.times)
+    poses["sec"], poses["nanosec"] = np.divmod(stamps, NANOSECONDS)
+    poses["frame_size"], poses["frame"] = len(name), name
+    poses["position"][:, :2] = trajectory.positions
+    poses["orientation"][:, 2] = np.sin(trajectory.headings / 2)
+    poses["orientation"][:, 3] = np.cos(trajectory.headings / 2)
+    # Only the first pose can begin off an 8-byte boundary, which changes its padding.
+    first = np.zeros(1, _pose_layout(len(name), offset=len(head) % 8))
+    first[:] = poses[:1]
+    return b"".join([_LITTLE_ENDIAN_CDR, head, first.tobytes(), poses[1:].tobytes()])
+
+
+@lru_cache(maxsize=8)
+def _pose_layout(frame_size: int, offset: int) -> np.dtype:
+    """A PoseStamped that begins `offset` bytes past an 8-byte boundary."""
+    padding = -(offset + 12 + frame_size) % 8
+    return np.dtype(
+        [
+            ("sec", "<i4"),
+            ("nanosec", "<u4"),
+            ("frame_size", "<u4"),
+            ("frame", f"S{frame_size + padding}"),
+            ("position", "<f8", 3),
+            ("orientation", "<f8", 4),
+        ]
+    )

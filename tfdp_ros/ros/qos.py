@@ -1,0 +1,28 @@
+"""The quality-of-service profiles of every endpoint."""
+
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
+
+try:
+    from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+NEWEST = QoSProfile(depth=1)
+QUEUED = QoSProfile(depth=1000)  # the default of 10 loses requests that come in a burst
+
+
+def latched_publisher(node: Node, kind: type, topic: str) -> Any:
+    """A publisher that keeps its last message for subscribers that come later."""
+    # Default event handlers cost time in every spin, which adds up over a fleet.
+    silent = PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(kind, topic, LATCHED, event_callbacks=silent)
+
+
+def subscribe(node: Node, kind: type, topic: str, callback: Any, profile: QoSProfile) -> None:
+    """Subscribe without the default event handlers."""
+    silent = SubscriptionEventCallbacks(use_default_callbacks=False)
+    node.create_subscription(kind, topic, callback, profile, event_callbacks=silent)

@@ -1,0 +1,156 @@
+"""The one thread that solves, checks and publishes, so that the executor never waits."""
+
+import threading
+import time
+import traceback
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from tfdp_ros import planner
+from tfdp_ros.certify import find_faults
+from tfdp_ros.model import Options, Plan, Problem, Status, TfdpError, Workspace
+from tfdp_ros.ros.fleet import Fleet, StandingPlan
+from tfdp_ros.ros.requests import Answer, Request, RequestQueue
+from tfdp_ros.ros.scene import Scene
+
+if TYPE_CHECKING:
+    from tfdp_ros.ros.parameters import Parameters
+    from tfdp_ros.ros.plan_publisher import PlanPublisher
+    from tfdp_ros.ros.reporter import Reporter
+
+SHORTEST_SOLVE = 1e-3  # seconds
+
+
+class Worker:
+    """Serves `queue` against the newest `scene`, and keeps the standing plan valid."""
+
+    def __init__(
+        self, parameters: "Parameters", output: "PlanPublisher", reporter: "Reporter"
+    ) -> None:
+        self.fleet = Fleet()
+        self.queue = RequestQueue()
+        self.scene = Scene(parameters["frame_id"].removeprefix("/"))
+        self._parameters, self._output, self._reporter = parameters, output, reporter
+        self._has_map = threading.Event()
+        self._stopping = False
+        # A daemon, because nothing can interrupt the compiler.
+        self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
+
+    def start(self) -> None:
+        """Compile the kernels, then serve. Requests that come meanwhile wait."""
+        self._thread.start()
+
+    def stop(self, patience: float) -> None:
+        """Cancel every request, and wait up to `patience` seconds for the running one."""
+        self._stopping = True
+        self.queue.cancel_all()
+        self._has_map.set()
+        self.queue.wake()
+        self._thread.join(patience)
+
+    def set_scene(self, scene: Scene) -> None:
+        """Take a changed scene. Once there is a workspace, every later scene has one too."""
+        self.scene = scene
+        if scene.workspace is not None:
+            self._has_map.set()
+        self.queue.wake()
+
+    def _run(self) -> None:
+        self._reporter.compiling("starting", 0.0)
+        planner.warm_up(self._reporter.compiling)
+        self._reporter.ready()
+        seen = self.scene
+        while not self._stopping:
+            scene = self.scene
+            self._review_standing_plan()
+            if scene is not seen and self.fleet.stranded:
+                self.queue.add_goals((), self._parameters["goal_window"])
+            seen = scene
+            request = self.queue.take()
+            if request is not None:
+                self._reporter.planning()
+                began = time.monotonic()
+                answer = self._answer(request)
+                self._reporter.planned(answer.plan, time.monotonic() - began)
+                self.queue.finish(request, answer)
+
+    def _answer(self, request: Request) -> Answer:
+        try:
+            return self._serve(request)
+        except TfdpError as error:
+            return Answer(Plan(Status.INVALID_REQUEST, str(error)))
+        except Exception as error:  # one request must not take the node down
+            self._reporter.crashed(traceback.format_exc())
+            return Answer(Plan(Status.INVALID_REQUEST, f"internal error: {error!r}"))
+
+    def _serve(self, request: Request) -> Answer:
+        options = self._parameters.options(request.time_limit, request.refine)
+        # A map sent just before the call may still be on its way.
+        self._has_map.wait(request.received + self._parameters["map_wait"] - time.monotonic())
+        scene = self.scene
+        if scene.workspace is None:
+            return Answer(Plan(Status.NO_MAP, self._reporter.no_map))
+        scene.frame_of("the request", request.frame_id)
+        draft = self.fleet.draft(request.tasks, request.forget_others, self._output.now())
+        problem = self._parameters.problem(scene.workspace, draft.tasks)
+
+        problem, plan = self._solve_for_newest_map(request, problem, options)
+        if request.cancelled.is_set():
+            return Answer(Plan(Status.CANCELLED, "cancelled, or replaced by newer goals"))
+        if not plan.solved:
+            return Answer(plan)
+        delay = self._parameters["start_delay"]
+        published, start_time = self._output.publish(plan.trajectories, scene.frame, delay)
+        self.fleet.adopt(draft, StandingPlan(problem, plan.trajectories, start_time))
+        return Answer(plan, published)
+
+    def _solve_for_newest_map(
+        self, request: Request, problem: Problem, options: Options
+    ) -> tuple[Problem, Plan]:
+        """A solved plan is certified against the map as it is when this returns."""
+        deadline = time.monotonic() + options.time_limit
+        too_late = Plan(Status.TIMEOUT, "the map changed, and no time was left to plan again")
+        plan = self._solve(request, problem, options)
+        left = options.time_limit
+        while plan.solved and (workspace := self._workspace()) != problem.workspace:
+            if left < SHORTEST_SOLVE:
+                return problem, too_late
+            problem = replace(problem, workspace=workspace)
+            broken = find_faults(problem, plan.trajectories)
+            left = deadline - time.monotonic()
+            if broken and left < SHORTEST_SOLVE:
+                return problem, too_late
+            if broken:
+                plan = self._solve(request, problem, replace(options, time_limit=left))
+        return problem, plan
+
+    def _solve(self, request: Request, problem: Problem, options: Options) -> Plan:
+        def cancelled() -> bool:
+            # Robots may be driving, so a broken plan cannot wait for the end of this solve.
+            if threading.current_thread() is self._thread:
+                self._review_standing_plan()
+            return request.cancelled.is_set()
+
+        plan = planner.plan(problem, options, cancelled=cancelled, progress=request.progress)
+        if plan.solved:  # slow for a new fleet, so it comes before the last look at the map
+            self._output.advertise(robot.name for robot in problem.robots)
+        return plan
+
+    def _workspace(self) -> Workspace:
+        workspace = self.scene.workspace
+        assert workspace is not None
+        return workspace
+
+    def _review_standing_plan(self) -> None:
+        """After a change of map, certify the standing plan again, or else withdraw it."""
+        standing = self.fleet.standing
+        if standing is None or standing.problem.workspace is self.scene.workspace:
+            return
+        problem = replace(standing.problem, workspace=self._workspace())
+        faults = find_faults(problem, standing.trajectories)
+        if faults:
+            self._output.publish((), self.scene.frame, 0.0)
+            self.fleet.withdraw(self._output.now())
+            self._reporter.withdrew(faults)
+        else:
+            self.fleet.standing = replace(standing, problem=problem)
