@@ -4,9 +4,12 @@ import argparse
 import dataclasses
 import logging
 import os
+import signal
 import sys
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -107,10 +110,11 @@ def _plan(arguments: argparse.Namespace) -> int:
     if output not in (None, "-"):
         _check_output(Path(output), scenario)
 
-    from tfdp_ros import planner
+    with _ended_by_ctrl_c():
+        from tfdp_ros import planner
 
-    stopwatch = _Stopwatch()
-    result = planner.plan(problem, options, progress=stopwatch.report)
+        stopwatch = _Stopwatch()
+        result = planner.plan(problem, options, progress=stopwatch.report)
     summary = _summary(result, stopwatch.seconds())
     if output == "-":
         sys.stdout.write(formats.plan_text(result))
@@ -131,9 +135,10 @@ def _check(arguments: argparse.Namespace) -> int:
         print(_failure(plan))
         return NO_VALID_PLAN
 
-    from tfdp_ros.certify import find_faults
+    with _ended_by_ctrl_c():
+        from tfdp_ros.certify import find_faults
 
-    faults = find_faults(problem, plan.trajectories)
+        faults = find_faults(problem, plan.trajectories)
     if not faults:
         print(f"valid: {_figures(plan)}")
         return SUCCESS
@@ -169,6 +174,23 @@ def _check_output(output: Path, scenario: Path, *other_inputs: Path) -> None:
                 raise InvalidInput("this is one of the inputs; name another file")
 
 
+@contextmanager
+def _ended_by_ctrl_c() -> Iterator[None]:
+    """Let Ctrl-C end the process outright, in a block that writes no output.
+
+    While Numba compiles, a `KeyboardInterrupt` is lost in a callback or becomes another error.
+    """
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 class _Stopwatch:
     """Times a solve from the end of any compiling, which it announces."""
 
@@ -179,7 +201,7 @@ class _Stopwatch:
     def report(self, stage: str, fraction: float) -> None:
         if stage == "compiling":
             if not self._announced:
-                _tell("compiling the solver; only the first run after an install is slow")
+                _tell("compiling or loading the solver; only the first run takes long")
             self._announced, self._began = True, time.perf_counter()
 
     def seconds(self) -> float:

@@ -1,0 +1,190 @@
+import dataclasses
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import oracle
+import pytest
+from PIL import Image
+
+from tfdp_ros import bench, planner
+from tfdp_ros.cli import main
+from tfdp_ros.formats import find_scenario, load_plan, load_scenario, save_scenario, scenario_names
+from tfdp_ros.model import Options, Plan, Status
+
+SCENE = """\
+bounds: [0, 0, 6, 4]
+obstacles: [{type: circle, center: [3, 2], radius: 0.5}]
+robots:
+  - {name: a, start: [1, 2], goal: [5, 2, 1.5], radius: 0.25, max_speed: 1}
+  - {name: b, start: [5, 2], goal: [1, 2], radius: 0.25, max_speed: 1}
+"""
+TFDP = "-m", "tfdp_ros.cli"
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("scene.yaml").write_text(SCENE)
+
+
+@pytest.fixture
+def tfdp(capsys):
+    return lambda line: (main(line.split()), *capsys.readouterr())
+
+
+def run_python(*words, **streams):
+    command = [sys.executable, *words]
+    path = os.pathsep.join([str(ROOT), *sys.path])
+    return subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=False, **streams)
+
+
+def test_plan_then_check_then_show(tfdp):
+    status, out, _ = tfdp("plan scene.yaml -o plan.json")
+    assert (status, out.split()[0], out.splitlines()[-1]) == (0, "solved", "wrote plan.json")
+    assert oracle.faults(load_scenario("scene.yaml"), load_plan("plan.json")) == []
+    status, out, _ = tfdp("check scene.yaml plan.json")
+    assert (status, out[:15]) == (0, "valid: 2 robots")
+    assert tfdp("show scene.yaml plan.json -o plan.gif")[0] == 0
+    with Image.open("plan.gif") as animation:
+        assert animation.n_frames > 10
+
+
+@pytest.mark.parametrize("name", scenario_names())
+def test_every_bundled_scenario_is_solved_by_name(tfdp, name):
+    assert tfdp(f"plan {name} --time-limit 120 -o plan.json")[0] == 0
+    assert oracle.faults(load_scenario(find_scenario(name)), load_plan("plan.json")) == []
+
+
+def test_the_process_prints_nothing_but_the_plan():
+    result = run_python(*TFDP, "plan", "scene.yaml", "-o", "-", capture_output=True)
+    assert (result.returncode, json.loads(result.stdout)["status"]) == (0, "solved")
+    assert b"solved in" in result.stderr
+
+
+def test_a_reader_that_has_gone_gets_no_traceback():
+    reader, writer = os.pipe()
+    os.close(reader)
+    Path("plan.json").write_text('{"status": "timeout"}')
+    with os.fdopen(writer, "wb") as pipe:
+        result = run_python(
+            *TFDP, "check", "room", "plan.json", stdout=pipe, stderr=subprocess.PIPE
+        )
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_check_lists_the_faults(tfdp):
+    straight = [
+        {"name": name, "times": [0, 4], "positions": [[x, 2], [6 - x, 2]], "headings": [1.5, 1.5]}
+        for name, x in (("a", 1), ("b", 5))
+    ]
+    Path("plan.json").write_text(json.dumps({"status": "solved", "robots": straight}))
+    status, out, _ = tfdp("check scene.yaml plan.json")
+    assert (status, out.splitlines()[0]) == (1, "invalid: 3 faults")
+    assert len(out.splitlines()) == 4
+
+
+def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
+    Path("plan.json").write_text("earlier")
+    Path("scene.yaml").write_text(SCENE.replace("goal: [1, 2]", "goal: [3, 2]"))
+    status, out, err = tfdp("plan scene.yaml -o plan.json")
+    assert (status, out) == (1, "")
+    assert "no plan (goal_blocked)" in err
+    assert "plan.json records this, in place of its earlier content" in err
+    assert load_plan("plan.json").status is Status.GOAL_BLOCKED
+    assert tfdp("check scene.yaml plan.json")[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "complaint"),
+    [
+        ("", "required: COMMAND"),
+        ("plan nowhere -o plan.json", "nowhere: neither a file nor a bundled scenario"),
+        ("plan limited.yaml -o plan.json", "max_accel"),
+        ("plan room --refine -o plan.json", "refine is not available in this version"),
+        ("plan room --method sdf", "not available in this version"),
+        ("plan room --time-limit nan", "time_limit must be finite"),
+        ("plan room --seed 1.5", "invalid int value"),
+        ("plan room -o lost/plan.json", "there is no folder lost"),
+        ("plan room -o .", "this is a folder"),
+        ("check room gone.json", "gone.json: No such file or directory"),
+        ("check room plan.json", "plan.json: line 1, column 1: not valid JSON"),
+        ("show room -o room.svg", "must end in .png or .gif"),
+        ("bench", "bench is not available in this version"),
+        ("simulate room --stall 2 -o plan.json", "simulate is not available in this version"),
+        (
+            "export room plan.json --format crazyflie -o .",
+            "export is not available in this version",
+        ),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(tfdp, line, complaint):
+    Path("plan.json").write_text("earlier")
+    Path("limited.yaml").write_text(SCENE.replace("max_speed", "max_accel: 1, max_speed"))
+    status, out, err = tfdp(line)
+    assert (status, out) == (2, "")
+    assert complaint in err.splitlines()[-1]
+    assert Path("plan.json").read_text() == "earlier"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "plan depot.json -o depot.json",
+        "plan depot.json -o link",
+        "plan depot.json -o depot_map.yaml",
+        "show depot.json -o depot_map.png",
+    ],
+)
+def test_no_input_is_overwritten(tfdp, line):
+    save_scenario(bench.warehouse(robots=2), "depot.json")
+    Path("link").symlink_to("depot.json")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, _, err = tfdp(line)
+    assert (status, "this is one of the inputs" in err) == (2, True)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_every_setting_has_a_flag(tfdp):
+    status, out, _ = tfdp("plan --help")
+    assert status == 0
+    assert all(f"--{each.name.replace('_', '-')}" in out for each in dataclasses.fields(Options))
+
+
+def test_flags_reach_the_solver_and_compiling_is_announced_once(tfdp, monkeypatch):
+    def solve(problem, options, progress):
+        assert options == Options(time_limit=2.5, seed=7, device="cpu")
+        for fraction in (0.0, 0.5, 1.0):
+            progress("compiling", fraction)
+        return Plan(Status.TIMEOUT)
+
+    monkeypatch.setattr(planner, "plan", solve)
+    status, out, err = tfdp("plan room --time-limit 2.5 --seed 7 --device cpu -o -")
+    assert (status, json.loads(out)["status"], err.count("compiling")) == (1, "timeout", 1)
+
+
+def test_ctrl_c_is_quiet_and_writes_nothing(tfdp, monkeypatch):
+    def interrupted(*arguments, **keywords):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(planner, "plan", interrupted)
+    assert tfdp("plan room -o plan.json") == (130, "", "")
+    assert not Path("plan.json").exists()
+
+
+def test_ctrl_c_is_not_lost_in_a_callback_of_the_compiler():
+    program = """
+import ctypes, signal
+from tfdp_ros import cli, planner
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+callback = ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))
+planner.plan = lambda *arguments, **keywords: callback()
+cli.main(["plan", "room"])
+"""
+    result = run_python("-c", program, capture_output=True)
+    assert (result.returncode, result.stderr) == (-signal.SIGINT, b"")
