@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -44,7 +45,10 @@ def run(make_node: Callable[[], Any]) -> NoReturn:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     while not exit_codes:
-        executor.spin_once(timeout_sec=SIGNAL_PERIOD)
+        try:
+            executor.spin_once(timeout_sec=SIGNAL_PERIOD)
+        except Exception:  # such as text that is not UTF-8, or a client that has left
+            node.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
     node.destroy_node()
     rclpy.try_shutdown()
     # A thread may be deep in the compiler, where tearing down the interpreter could crash it.

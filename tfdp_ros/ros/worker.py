@@ -96,7 +96,7 @@ class Worker:
 
         problem, plan = self._solve_for_newest_map(request, problem, options)
         if request.cancelled.is_set():
-            return Answer(Plan(Status.CANCELLED, "cancelled, or replaced by newer goals"))
+            return Answer(Plan(Status.CANCELLED, "the request was cancelled"))
         if not plan.solved:
             return Answer(plan)
         delay = self._parameters["start_delay"]
