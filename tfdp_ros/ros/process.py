@@ -45,11 +45,15 @@ def run(make_node: Callable[[], Any]) -> NoReturn:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     while not exit_codes:
-        try:
-            executor.spin_once(timeout_sec=SIGNAL_PERIOD)
-        except Exception:  # such as text that is not UTF-8, or a client that has left
-            node.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
+        _spin_once(executor, node)
     node.destroy_node()
     rclpy.try_shutdown()
     # A thread may be deep in the compiler, where tearing down the interpreter could crash it.
     os._exit(exit_codes[0])
+
+
+def _spin_once(executor: Any, node: Any) -> None:
+    try:
+        executor.spin_once(timeout_sec=SIGNAL_PERIOD)
+    except Exception:  # such as text that is not UTF-8, or a client that has left
+        node.get_logger().error(traceback.format_exc(), throttle_duration_sec=1.0)
