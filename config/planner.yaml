@@ -1,5 +1,5 @@
 # The planner's everyday parameters, at their defaults. docs/ros.md lists them all.
-/**/tfdp:
+/**:
   ros__parameters:
     # Robots that are driven through /tfdp/<robot>/start and /tfdp/<robot>/goal, and their own limits:
     # robots: [r1, r2]

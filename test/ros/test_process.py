@@ -76,7 +76,7 @@ def test_parameters_are_checked_when_they_change(planner):
 
 def test_the_shipped_parameters_are_the_defaults_and_the_manual_has_them_all():
     text = (get_package_share_path("tfdp_ros") / "config" / "planner.yaml").read_text("utf-8")
-    shipped = yaml.safe_load(text)["/**/tfdp"]["ros__parameters"]
+    shipped = yaml.safe_load(text)["/**"]["ros__parameters"]
     assert shipped == {name: SETTINGS[name].default for name in shipped}
     manual = (ROOT / "docs" / "ros.md").read_text("utf-8")
     assert [name for name in SETTINGS if f"`{name}`" not in manual] == []
