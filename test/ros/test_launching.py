@@ -37,7 +37,8 @@ def test_a_scenario_sets_its_margin_and_the_user_overrides_it(tmp_path):
     mine.write_text("{}")
     nodes = launched(scenario=str(scenario), params_file=str(mine), device="cpu", rviz="True")
     _, own, file, device = nodes["planner"]["parameters"]
-    assert (own["margin"], file, device) == (0.1, str(mine), {"device": "cpu"})
+    assert (own["margin"], file) == (0.1, str(mine))
+    assert yaml.safe_load(Path(device).read_text())["tfdp"]["ros__parameters"] == {"device": "cpu"}
     assert nodes["scenario"]["arguments"] == [f"--scenario={scenario}", "--map="]
     assert (view_of(nodes)["X"], view_of(nodes)["Y"]) == (2, 1)
 

@@ -5,8 +5,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from tfdp_ros.formats import scenario_names
-from tfdp_ros.model import InvalidInput, Workspace
+from tfdp_ros.model import InvalidInput
 from tfdp_ros.ros.rviz_config import rviz_config
 from tfdp_ros.ros.scene import DEFAULT_FRAME
 from tfdp_ros.ros.stage import load_stage
@@ -41,7 +43,10 @@ def nodes_to_launch(share: Path, arguments: dict[str, str]) -> list[dict[str, An
             raise InvalidInput(f"params_file {file} is not a file")
         parameters.append(str(file))
     if arguments["device"]:
-        parameters.append({"device": arguments["device"]})
+        # A dict would go under the wildcard alone, and lose to a file that names the node.
+        device = arguments["device"]
+        override = {node: {"ros__parameters": {"device": device}} for node in ("/**", "tfdp")}
+        parameters.append(_temporary_file("device.yaml", yaml.safe_dump(override)))
 
     nodes = [_node("tfdp_ros", "planner", parameters=parameters)]
     if workspace is not None:
@@ -50,8 +55,8 @@ def nodes_to_launch(share: Path, arguments: dict[str, str]) -> list[dict[str, An
     if rviz:
         shipped = workspace is None or (scenario in scenario_names() and not map_file)
         config = share / "config" / "rviz" / f"{scenario or 'default'}.rviz"
-        path = config if shipped else _temporary_config(workspace)
-        nodes.append(_node("rviz2", "rviz2", arguments=["-d", str(path)]))
+        path = str(config) if shipped else _temporary_file("planner.rviz", rviz_config(workspace))
+        nodes.append(_node("rviz2", "rviz2", arguments=["-d", path]))
         # RViz does not accept a fixed frame that no transform names.
         frames = ["--frame-id", DEFAULT_FRAME, "--child-frame-id", "tfdp_origin"]
         nodes.append(_node("tf2_ros", "static_transform_publisher", arguments=frames))
@@ -62,9 +67,9 @@ def _node(package: str, executable: str, **keywords: Any) -> dict[str, Any]:
     return {"package": package, "executable": executable, "output": "screen", **keywords}
 
 
-def _temporary_config(workspace: Workspace | None) -> Path:
+def _temporary_file(name: str, text: str) -> str:
     folder = tempfile.TemporaryDirectory(prefix="tfdp_")
     atexit.register(folder.cleanup)
-    path = Path(folder.name, "planner.rviz")
-    path.write_text(rviz_config(workspace), encoding="utf-8")
-    return path
+    path = Path(folder.name, name)
+    path.write_text(text, encoding="utf-8")
+    return str(path)
