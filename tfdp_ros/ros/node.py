@@ -30,13 +30,14 @@ class PlannerNode(Node):
         reporter, output = Reporter(self), PlanPublisher(self)
         output.advertise(parameters["robots"])
         self._worker = Worker(parameters, output, reporter)
-        self._topics = Topics(self, parameters, self._worker, reporter)
         self._calls = Calls(self, self._worker.queue, reporter)
         markers = MarkerPublisher(self, parameters, self._worker, output.now)
 
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # runs while a simulator is paused
         self.create_timer(DIAGNOSTICS_PERIOD, reporter.publish, clock=steady)
         self.create_timer(1 / parameters["marker_rate"], markers.tick, clock=steady)
+        # Last: a message that is not taken before its publisher exits is lost.
+        self._topics = Topics(self, parameters, self._worker, reporter)
         self._worker.start()
 
     def destroy_node(self) -> None:
