@@ -174,7 +174,7 @@ def _wall_depth(walls: Walls, body: Record, a: complex, b: complex, radius: floa
     depth = 0.0
     for row in rows_near(walls.buckets, a, b, radius):
         for cell in cells_near(walls.buckets, row, a, b, radius):
-            link = walls.buckets.head[cell]
+            link = walls.buckets.head[cell, 0]
             while link >= 0:
                 index, link = follow(walls.buckets, link)
                 wall = walls.segments[index]

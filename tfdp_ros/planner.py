@@ -65,7 +65,7 @@ def _solve(problem: Problem, options: Options, budget: Budget, progress: Progres
     try:
         progress("searching", 0.0)
         fleet, note = free_ends(Fleet.of(problem), budget)
-        guess = first_guess(fleet, options.seed, budget)
+        guess = first_guess(fleet, options.seed, budget).guess()
         chain = sample_chain(fleet, guess)
         engine = choose_engine(options, len(chain.points))
         progress("denoising", 0.6)

@@ -5,7 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from tfdp_ros.diffusion.engine import Singles, Steps
-from tfdp_ros.diffusion.scores import Level, scramble
+from tfdp_ros.diffusion.scores import Level
+from tfdp_ros.runtime.hashing import scramble
 
 _STEPS_PER_ROUND = 10  # contacts are measured anew after so many
 TUNE = dict(rate=0.5, temp=1e-3, s0=0.3, s1=0.06, k0=0.4, k1=0.01, b0=0.15, b1=0.03, speed=0.3, mom=0.5, l0=0.6, l1=0.2, hold=0.5)

@@ -6,11 +6,11 @@ import numpy as np
 
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.jit import inline, kernel
-from tfdp_ros.search.first_guess import Guess
+from tfdp_ros.search.schedule import Guess
 from tfdp_ros.world.bodies import radius_on
-from tfdp_ros.world.fleet import Fleet, Motion
+from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.geometry import Indices, Points, Records, norm
-from tfdp_ros.world.tracks import Tracks, join_tracks, point_at
+from tfdp_ros.world.tracks import Tracks, point_at
 
 
 class Chain(NamedTuple):
@@ -34,19 +34,7 @@ class Chain(NamedTuple):
 
 def sample_chain(fleet: Fleet, guess: Guess) -> Chain:
     """The first guess, exactly, as waypoints."""
-    count, starts = len(fleet.bodies), fleet.bodies["start"]
-    motions = []
-    for robot in range(count):
-        times, points = guess.paths.get(robot) or (np.zeros(2), starts[robot : robot + 1].repeat(2))
-        times, points = times[:-1], points[:-1]  # without the endless rest
-        if prefix := fleet.prefixes.get(robot):
-            later = times > prefix.times[-1] / guess.tick
-            times = np.append(prefix.times / guess.tick, times[later])
-            points = np.append(prefix.points, points[later])
-        if len(times) == 2 and points[0] == points[1] and not prefix:
-            times, points = times[:1], points[:1]
-        motions.append(Motion(times, points))
-    tracks = join_tracks(*zip(*motions, strict=True))
+    count, tracks = len(fleet.bodies), guess.tracks
     first = np.zeros(count + 1, np.int64)
     np.cumsum(np.ceil(tracks.times[tracks.first[1:] - 1]).astype(np.int64) + 2, out=first[1:])
     departure = first[:-1] + np.ceil(fleet.bodies["committed"] / guess.tick).astype(np.int64)

@@ -84,7 +84,7 @@ def _measure_walls(
                 continue
             for row in rows_near(walls.buckets, a, b, reach):
                 for cell in cells_near(walls.buckets, row, a, b, reach):
-                    link = walls.buckets.head[cell]
+                    link = walls.buckets.head[cell, 0]
                     while link >= 0:
                         index, link = follow(walls.buckets, link)
                         wall = walls.segments[index]

@@ -6,7 +6,8 @@ from tfdp_ros.diffusion.annealing import anneal
 from tfdp_ros.diffusion.chain import Chain, arrival_of
 from tfdp_ros.diffusion.contacts import empty_contacts, measure
 from tfdp_ros.diffusion.engine import PAD, Batch, Engine, Singles
-from tfdp_ros.diffusion.scores import Level, scramble
+from tfdp_ros.diffusion.scores import Level
+from tfdp_ros.runtime.hashing import scramble
 from tfdp_ros.model import Options
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.budget import Budget

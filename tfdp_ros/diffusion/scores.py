@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from tfdp_ros.runtime.hashing import scramble
 from tfdp_ros.runtime.jit import inline
 
 Value = Any
 _ZERO, _HALF, _ONE, _TINY = np.float32(0), np.float32(0.5), np.float32(1), np.float32(1e-30)
-_WORD = 0xFFFFFFFF
 _BYTES_MEAN, _BYTES_SCALE = np.float32(510), np.float32(1 / math.sqrt(4 * (256**2 - 1) / 12))
 
 
@@ -114,15 +114,6 @@ def speed_score(
     back = level.speed * excess(before_x, before_y, limit)
     forth = level.speed * excess(after_x, after_y, limit)
     return after_x * forth - before_x * back, after_y * forth - before_y * back
-
-
-@inline
-def scramble(word: Value) -> Value:
-    """A hash of 32 bits. The factors are below 2**31, so a signed 64-bit product cannot overflow."""
-    word = word & _WORD
-    word = ((word ^ (word >> 16)) * 0x21F0AAAD) & _WORD
-    word = ((word ^ (word >> 15)) * 0x735A2D97) & _WORD
-    return word ^ (word >> 15)
 
 
 @inline

@@ -95,7 +95,7 @@ def _find_rules(chain: Chain, ledger: _Ledger, first: int, stop: int, count: int
         stamp = own_index << 32  # outranks all that earlier steps left in `latest`
         for row in rows_near(buckets, own.middle, own.middle, own.reach):
             for cell in cells_near(buckets, row, own.middle, own.middle, own.reach):
-                link = buckets.head[cell]
+                link = buckets.head[cell, 0]
                 while link >= 0:
                     index, link = follow(buckets, link)
                     other = ledger.steps[index]
@@ -109,7 +109,7 @@ def _find_rules(chain: Chain, ledger: _Ledger, first: int, stop: int, count: int
                         if other.tick < own.tick:
                             ledger.latest[other.robot] = stamp + index
                         count = _add_rules(chain, ledger.order.rules, count, own, other)
-        insert(buckets, own_index, own.middle, own.middle, own.reach)
+        insert(buckets, own_index, own.middle, own.middle, own.reach, 0)
         ledger.order.first_rule[own.tick + 1] = count
     return count
 

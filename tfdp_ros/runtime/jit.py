@@ -20,9 +20,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without these two flags, scaling a complex point costs a full complex product. Neither
 # reorders or fuses arithmetic, so results stay exact IEEE values.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "fastmath": {"nnan", "nsz"}}
+_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": {"nnan", "nsz"}}
 _PACKAGE = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from tfdp_ros\.([\w.]+) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from tfdp_ros\.([\w.]+) import (\w*)", re.MULTILINE)
 
 KERNELS: list[Any] = []
 
@@ -67,7 +67,7 @@ def _cache_root() -> Path | None:
 def _digest(source: Path) -> str:
     """Covers all that `source` imports, because Numba misses edits to code in other files."""
     text = source.read_text(encoding="utf-8")
-    modules = [_PACKAGE.joinpath(*name.split(".")) for name in _IMPORT.findall(text)]
-    files = [module.with_suffix(".py") for module in modules]
+    imports = [(_PACKAGE.joinpath(*module.split(".")), name) for module, name in _IMPORT.findall(text)]
+    files = [Path(f"{path / name if path.is_dir() else path}.py") for path, name in imports]
     parts = [text, *(_digest(file) for file in files if file.is_file())]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]

@@ -125,7 +125,7 @@ def _leaves_all(
             return False
     for row in rows_near(walls.buckets, start, end, radius):
         for cell in cells_near(walls.buckets, row, start, end, radius):
-            link = walls.buckets.head[cell]
+            link = walls.buckets.head[cell, 0]
             while link >= 0:
                 index, link = follow(walls.buckets, link)
                 wall = walls.segments[index]

@@ -2,78 +2,62 @@
 
 import itertools
 import math
-from typing import NamedTuple
 
 import numpy as np
 
 from tfdp_ros.model import Status
 from tfdp_ros.runtime.budget import Budget, OutOfTime
 from tfdp_ros.search.refusal import NoPlan
-from tfdp_ros.search.routes import ROUTE, Routes, Terrain
-from tfdp_ros.search.schedule import Scheduler
+from tfdp_ros.search.routes import Routes, Terrain, find_routes
+from tfdp_ros.search.schedule import Schedule
 from tfdp_ros.world.enclosure import is_cut_off
-from tfdp_ros.world.field import Field
-from tfdp_ros.world.fleet import Fleet, Motion
+from tfdp_ros.world.fleet import Fleet
 
 _MOST_TICKS = 5_000  # for the longest trip alone; beyond these, ticks get longer
 _MOST_WAYPOINTS = 3_000_000
 
 
-class Guess(NamedTuple):
-    """A plan without contact in which every turn falls on a tick."""
-
-    tick: float  # seconds
-    paths: dict[int, Motion]  # in ticks, from the end of the prefix; parked robots have none
-    field: Field
-
-
-def first_guess(fleet: Fleet, seed: int, budget: Budget) -> Guess:
-    """Raises `NoPlan` if a goal is out of reach, or if time runs out."""
+def first_guess(fleet: Fleet, seed: int, budget: Budget) -> Schedule:
+    """A finished schedule. Raises `NoPlan` if a goal is out of reach, or if time runs out."""
     movers = np.flatnonzero(~fleet.parked)
-    spacings = fleet.world.spacings(_radii(fleet, fleet.bodies)[0])
-    random, unplanned = np.random.default_rng(seed), movers.tolist()
+    smallest, largest = _radii(fleet)
+    spacings = fleet.world.spacings(smallest + fleet.slack)
+    origins = fleet.committed.points[fleet.committed.first[1:] - 1]
+    schedule = None
     try:
         for attempt in itertools.count():
             spacing = spacings[attempt % len(spacings)]
-            routes = _routes(fleet, spacing, budget)
+            terrain = Terrain(fleet.world.walls, fleet.world.roadmap(spacing, smallest, largest, budget))
+            routes = find_routes(terrain, fleet.slim_bodies, origins, budget)
             durations = routes.routes["length"] / fleet.bodies["speed"]
-            if lost := np.flatnonzero(np.isinf(durations)).tolist():
-                _refuse_if_hopeless(fleet, routes, lost, len(spacings) == 1, budget)
+            if durations.max() == math.inf:
+                _refuse_if_hopeless(fleet, routes, len(spacings) == 1, budget)
                 spacings.remove(spacing)
                 continue
-            tick = _tick(fleet, spacing, durations)
+            schedule = Schedule(fleet, routes, _tick(fleet, spacing, durations), seed + attempt)
             if attempt >= len(spacings):
-                durations *= random.lognormal(0.0, 0.5, len(durations))
-            order = movers[np.argsort(durations[movers], kind="stable")].tolist()
-            scheduler = Scheduler(fleet, routes, tick, budget)
-            unplanned = scheduler.unplanned
-            if scheduler.run(order, (2 * len(order) + 10) * (1 + attempt), random):
-                return Guess(tick, scheduler.paths, routes.terrain.roadmap.field)
+                durations *= np.random.default_rng([seed, attempt]).lognormal(0.0, 0.5, len(durations))
+            order = movers[np.argsort(durations[movers], kind="stable")]
+            if schedule.plan(order, (4 * len(order) + 10) * (1 + attempt), budget):
+                return schedule
     except OutOfTime:
         pass
+    unplanned = movers.tolist() if schedule is None else schedule.unplanned
     raise NoPlan(Status.TIMEOUT, [f"no path found in time for {_task(fleet, each)}" for each in unplanned])
 
 
-def _radii(fleet: Fleet, bodies: np.ndarray) -> tuple[float, float]:
+def _radii(fleet: Fleet) -> tuple[float, float]:
     """The least and the most room that a robot that moves needs anywhere."""
-    bodies = bodies if fleet.parked.all() else bodies[~fleet.parked]
+    bodies = fleet.slim_bodies if fleet.parked.all() else fleet.slim_bodies[~fleet.parked]
     least = bodies["radius"] + np.minimum(bodies["departure_margin"], bodies["goal_margin"])
     return float(least.min()), float(bodies["radius"].max()) + fleet.problem.margin
 
 
-def _routes(fleet: Fleet, spacing: float, budget: Budget) -> Routes:
-    roadmap = fleet.world.roadmap(spacing, *_radii(fleet, fleet.slim_bodies), budget)
-    routes = np.zeros(len(fleet.bodies), ROUTE)
-    routes["origin"] = fleet.bodies["start"]
-    for robot, prefix in fleet.prefixes.items():
-        routes["origin"][robot] = prefix.points[-1]
-    return Routes(Terrain(fleet.world.walls, roadmap), fleet.slim_bodies, routes, budget)
-
-
 def _refuse_if_hopeless(
-    fleet: Fleet, routes: Routes, lost: list[int], is_finest: bool, budget: Budget
+    fleet: Fleet, routes: Routes, is_finest: bool, budget: Budget
 ) -> None:
-    """`lost` are the robots for which the roadmap has no route even when they are alone."""
+    """For when the roadmap has no route for some robots even if they are alone."""
+    lost = np.flatnonzero(np.isinf(routes.routes["length"])).tolist()
     for robot in lost:
         body, origin = fleet.bodies[robot], routes.routes[robot].origin
         if is_cut_off(fleet.world.walls, origin, body.goal, body.radius - fleet.tolerance, budget):

@@ -11,7 +11,7 @@ from tfdp_ros.runtime.jit import inline, kernel, routine
 from tfdp_ros.search.heap import ENTRY, pop, push
 from tfdp_ros.world.bodies import is_tapered, radius_on
 from tfdp_ros.world.field import cell_of
-from tfdp_ros.world.geometry import Indices, Record, Records, dot, norm, record_type
+from tfdp_ros.world.geometry import Indices, Points, Record, Records, dot, norm, record_type
 from tfdp_ros.world.roadmap import Roadmap, nodes_around, rows_around
 from tfdp_ros.world.walls import Walls, is_clear
 
@@ -36,34 +36,43 @@ class _Scratch(NamedTuple):
     anchor: NDArray[np.int32]  # [nodes]: the node from which each is measured; ~anchor if settled
 
 
-class Routes:
+class Routes(NamedTuple):
     """Distance tables for a fleet. Beyond a memory bound, they are worked out again on demand."""
 
-    def __init__(self, terrain: Terrain, bodies: Records, routes: Records, budget: Budget) -> None:
-        """`routes` has the `origin` of each robot, and receives the other fields."""
-        nodes = len(terrain.roadmap.nodes)
-        rows = min(len(bodies), max(budget.threads, _TABLE_BYTES // (4 * nodes + 4)))
-        self.terrain, self.bodies, self.routes = terrain, bodies, routes
-        self._tables = np.empty((rows, nodes), np.float32)
-        self._owners = np.full(rows, -1)
-        for first in range(0, len(bodies), rows):
-            budget.spread(self._fill, min(rows, len(bodies) - first), 20 * nodes, first)
+    terrain: Terrain
+    bodies: Records
+    routes: Records  # of ROUTE
+    tables: Table  # [rows, nodes]; a robot uses the row of its number modulo the rows
+    owners: Indices  # [rows]
+    scratch: _Scratch
 
-    def table(self, robot: int) -> Table:
-        """The distances of one robot, to be read through `remaining`."""
-        row = robot % len(self._tables)
-        if self._owners[row] != robot:
-            self._fill(row, row + 1, robot - row)
-        table: Table = self._tables[row]
-        return table
 
-    def _fill(self, first: int, stop: int, base: int) -> None:
-        roadmap = self.terrain.roadmap
-        heap = np.empty(len(roadmap.edges) + len(roadmap.nodes) + 1, ENTRY)
-        scratch = _Scratch(heap, np.empty(len(roadmap.nodes), np.int32))
-        robots = np.arange(base + first, base + stop)
-        _fill_tables(self.terrain, self.bodies, self.routes, robots, self._tables, scratch)
-        self._owners[first:stop] = robots
+def find_routes(terrain: Terrain, bodies: Records, origins: Points, budget: Budget) -> Routes:
+    count, nodes = len(bodies), len(terrain.roadmap.nodes)
+    rows = min(count, max(budget.threads, _TABLE_BYTES // (4 * nodes + 4)))
+    tables, owners = np.empty((rows, nodes), np.float32), np.empty(rows, np.int64)
+    routes = Routes(terrain, bodies, np.empty(count, ROUTE), tables, owners, _scratch(terrain))
+
+    def fill(first: int, stop: int, base: int) -> None:
+        own = routes._replace(scratch=_scratch(terrain)) if stop - first < rows else routes
+        _fill_tables(base + first, base + stop, own, origins)
+
+    for base in range(0, count, rows):
+        budget.spread(fill, min(rows, count - base), 15 * nodes, base)
+    return routes
+
+
+def _scratch(terrain: Terrain) -> _Scratch:
+    nodes, edges = len(terrain.roadmap.nodes), len(terrain.roadmap.edges)
+    return _Scratch(np.empty(nodes + edges + 1, ENTRY), np.empty(nodes, np.int32))
+
+
+@inline
+def row_of(routes: Routes, robot: int) -> int:
+    """The row of `tables` that now holds a robot's distances, to be read through `remaining`."""
+    if routes.owners[robot % len(routes.owners)] != robot:
+        _fill_table(routes, robot)
+    return robot % len(routes.owners)
 
 
 @inline
@@ -95,21 +104,20 @@ def _in_sight(walls: Walls, body: Record, a: complex, b: complex) -> bool:
 
 
 @kernel
-def _fill_tables(
-    terrain: Terrain,
-    bodies: Records,
-    routes: Records,
-    robots: Indices,
-    tables: Table,
-    scratch: _Scratch,
-) -> None:
-    for index in range(len(robots)):
-        robot = robots[index]
-        body, route = bodies[robot], routes[robot]
-        if route.origin == body.goal or _in_sight(terrain.walls, body, route.origin, body.goal):
-            route.length, route.horizon = norm(body.goal - route.origin), 0.0
-        else:
-            _flood(terrain, body, route, tables[robot % len(tables)], scratch)
+def _fill_tables(first: int, stop: int, routes: Routes, origins: Points) -> None:
+    for robot in range(first, stop):
+        routes.routes[robot].origin = origins[robot]
+        _fill_table(routes, robot)
+
+
+@routine
+def _fill_table(routes: Routes, robot: int) -> None:
+    body, route, row = routes.bodies[robot], routes.routes[robot], robot % len(routes.owners)
+    routes.owners[row] = robot
+    if route.origin == body.goal or _in_sight(routes.terrain.walls, body, route.origin, body.goal):
+        route.length, route.horizon = norm(body.goal - route.origin), 0.0
+    else:
+        _flood(routes.terrain, body, route, routes.tables[row], routes.scratch)
 
 
 @routine

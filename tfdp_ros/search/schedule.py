@@ -1,180 +1,153 @@
-"""Plan the robots one after another. One that is shut in or shut out evicts those in its way."""
+"""A schedule on one roadmap: its memory, and the loop that drives the compiled searches."""
 
-from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.budget import Budget
+from tfdp_ros.runtime.hashing import scramble
+from tfdp_ros.runtime.jit import kernel
 from tfdp_ros.search import sipp
+from tfdp_ros.search.board import ROBOT, TALLY, Board, compact, fix_prefix, hold_start
 from tfdp_ros.search.heap import ENTRY
+from tfdp_ros.search.improve import LARGEST_GROUP, improve
+from tfdp_ros.search.priorities import DONE, UNTIDY, work_queue
 from tfdp_ros.search.routes import Routes
-from tfdp_ros.search.traffic import (
-    FIXED,
-    FOREVER,
-    MOVING,
-    PIECE,
-    UNPLANNED,
-    Traffic,
-    mark_crossed,
-    reserve,
-)
-from tfdp_ros.world.buckets import empty_buckets
-from tfdp_ros.world.fleet import Fleet, Motion
+from tfdp_ros.search.traffic import FOREVER, PIECE, SLAB, Traffic
+from tfdp_ros.world.buckets import empty_buckets, enlarged, overflowed
+from tfdp_ros.world.field import Field
+from tfdp_ros.world.fleet import Fleet
+from tfdp_ros.world.geometry import Indices
+from tfdp_ros.world.tracks import Tracks
 
 _FIRST_TOLL = 30.0  # radii of driving that it is worth not to disturb a robot
 _FIRST_HOLD = 4.0  # radii of driving for which the start of an unplanned robot is kept free
+_POPS_PER_CALL = 20_000
+_MOST_STATES = 1 << 24
+TUNE = dict(greed=1.15, refine=1.15, toll=1.0, hold=1.0)
 
 
-class Reservations:
-    """The motions that are in a `Traffic`, so that they can be withdrawn, or stored anew."""
+class Guess(NamedTuple):
+    """A plan without contact in which every turn after a prefix falls on a tick."""
 
-    def __init__(self, fleet: Fleet, side: float, tolls: Floats) -> None:
-        self._fleet, self._side = fleet, side
-        self._held: dict[tuple[int, bool], tuple[Motion, int, slice]] = {}
-        self._allocate(64 * len(tolls), tolls, np.zeros(len(tolls), np.bool_))
-
-    def add(self, robot: int, motion: Motion, kind: int) -> None:
-        """A robot has at most one FIXED motion and one other, which a new one replaces."""
-        if kind != FIXED:
-            self.withdraw(robot)
-        while not self._store(robot, motion, kind):
-            capacity = len(self.traffic.pieces)
-            live = sum(span.stop - span.start for _, _, span in self._held.values())
-            self._allocate(capacity * (2 if 4 * live < capacity else 4), *self.traffic[2:])
-
-    def withdraw(self, robot: int) -> None:
-        if held := self._held.pop((robot, False), None):
-            self._ends[held[2]] = -1.0
-
-    def passers_by(self, point: complex, reach: float) -> list[int]:
-        """The planned robots that come within about `reach` of a point, the earliest first."""
-        pieces = self.traffic.pieces[: self._count]
-        near = (pieces["kind"] == MOVING) & (pieces["end"] > 0) & (abs(pieces["a"] - point) < reach)
-        return list(dict.fromkeys(pieces["owner"][near][np.argsort(pieces["begin"][near])].tolist()))
-
-    def _store(self, robot: int, motion: Motion, kind: int) -> bool:
-        count = reserve(self.traffic, self._fleet.slim_bodies, robot, *motion, kind, self._count)
-        if count >= 0:
-            self._held[robot, kind == FIXED] = motion, kind, slice(self._count, count)
-            self._count = count
-        return count >= 0
-
-    def _allocate(self, capacity: int, tolls: Floats, yielding: np.ndarray) -> None:
-        world = self._fleet.world
-        buckets = empty_buckets(world.low, world.high, self._side, 8 * capacity)
-        self.traffic = Traffic(np.empty(capacity, PIECE), buckets, tolls, yielding)
-        self._ends, self._count = self.traffic.pieces["end"], 0
-        for (robot, _), (motion, kind, _) in list(self._held.items()):
-            if not self._store(robot, motion, kind):
-                return self._allocate(2 * capacity, tolls, yielding)
+    tick: float  # seconds
+    tracks: Tracks  # in ticks
+    field: Field
 
 
-class Scheduler:
-    """Paths in ticks for a fleet on one roadmap. `unplanned` lists the robots that have none."""
+class Schedule:
+    def __init__(self, fleet: Fleet, routes: Routes, tick: float, seed: int) -> None:
+        self._fleet, self._tick = fleet, tick
+        bodies, world, count = fleet.bodies, fleet.world, len(fleet.bodies)
+        trips = (routes.routes["length"] / bodies["speed"] + bodies["committed"]) / tick
+        pieces = len(fleet.committed.times) + int(trips.sum() + 2 * trips.max()) + 8 * count + 256
+        radii, spacing = bodies["radius"] + fleet.problem.margin, routes.terrain.roadmap.field.spacing
+        layers = 1 << min(int(2 * trips.max() / SLAB).bit_length(), 7)
+        side = max(3.0 * float(radii.sum()) / count, spacing)
+        buckets = empty_buckets(world.low, world.high, side, 12 * pieces, layers + 1)
+        tolls, yielding = np.empty(count), np.zeros(count, np.bool_)
+        traffic = Traffic(np.empty(pieces, PIECE), buckets, float(radii.max()), tolls, yielding)
+        newest = np.full(len(routes.terrain.roadmap.nodes) + 2, -1, np.int32)
+        search = sipp.Search(np.zeros(1, sipp.CURSOR), np.empty(4096, sipp.STATE), newest, np.empty(4096, ENTRY))
+        robots, tally, queue = np.zeros(count, ROBOT), np.zeros(1, TALLY), np.empty(count, np.int64)
+        self._board = Board(routes, traffic, search, robots, tally, queue, np.zeros(count, np.bool_))
+        tally["draws"] = scramble(seed)
 
-    def __init__(self, fleet: Fleet, routes: Routes, tick: float, budget: Budget) -> None:
-        self.paths: dict[int, Motion] = {}
-        self.unplanned: deque[int] = deque()
-        self._fleet, self._routes, self._budget = fleet, routes, budget
-        bodies, roadmap = fleet.bodies, routes.terrain.roadmap
-        self._paces = 1.0 / (bodies["speed"] * tick)
-        self._departures = np.ceil(bodies["committed"] / tick)
-        self._holds = _FIRST_HOLD * bodies["radius"] * self._paces
-        tolls = _FIRST_TOLL * bodies["radius"] * self._paces
-        side = 4.0 * max(float(bodies["radius"].mean()) + fleet.problem.margin, roadmap.field.spacing / 2)
-        self._reservations = Reservations(fleet, side, tolls)
-        self._visits = np.zeros(len(roadmap.nodes) + 2, sipp.VISIT)
-        self._searches = 0
-        self._search = self._memory(1 << 14)
-        for robot in {*fleet.prefixes, *np.flatnonzero(fleet.parked).tolist()}:
-            self._reservations.add(robot, self._committed(robot, tick), FIXED)
-
-    def run(self, order: list[int], evictions: int, random: np.random.Generator) -> bool:
+    def plan(self, order: Indices, evictions: int, budget: Budget) -> bool:
         """Plan the robots in `order`. False if that would take more than so many evictions."""
-        self.unplanned.extend(order)
-        for robot in order:
-            self._hold_start(robot)
-        while self.unplanned:
-            robot = self.unplanned[0]
-            self._reservations.withdraw(robot)
-            path, evicted = self._find_path(robot, random)
-            evictions -= len(evicted)
-            if path is None or evictions < 0:
-                return False
-            self.unplanned.popleft()
-            self.paths[robot] = path
-            self._reservations.add(robot, path, MOVING)
-            for other in evicted:
-                del self.paths[other]
-                self._reservations.traffic.tolls[other] *= 1.5
-                self._hold_start(other)
-                self.unplanned.appendleft(other)
-        return True
+        fleet = self._fleet
+        _set_up(self._board, fleet.committed, fleet.parked, self._tick, order, evictions)
+        self._board.tally["greed"] = TUNE["greed"]
+        self._board.traffic.tolls[:] *= TUNE["toll"]
+        outcome = sipp.RUNNING
+        while outcome not in (DONE, sipp.FAILED):
+            budget.check()
+            outcome = self._serve(work_queue(self._board, _POPS_PER_CALL))
+        return outcome == DONE
 
-    def _committed(self, robot: int, tick: float) -> Motion:
-        """The prefix in ticks, and the wait that follows it."""
-        still = Motion(np.zeros(1), self._fleet.bodies["start"][robot : robot + 1])
-        seconds, points = self._fleet.prefixes.get(robot, still)
-        times, until = seconds / tick, FOREVER if self._fleet.parked[robot] else self._departures[robot]
-        if until > times[-1]:
-            times, points = np.append(times, until), np.append(points, points[-1])
-        return Motion(times, points)
+    def improve(self, pops: int, keep_going: Callable[[], bool]) -> float:
+        """Replan groups, `pops` of the search at a time. Returns the share of the cost saved."""
+        movers, saved = np.flatnonzero(~self._fleet.parked), np.empty(LARGEST_GROUP, ROBOT)
+        self._board.tally["gain"] = 0.0
+        self._board.tally["greed"] = TUNE["refine"]
+        while len(movers) and keep_going():
+            self._serve(improve(self._board, movers, saved, pops))
+        return float(self._board.tally["gain"][0] / max(self._board.robots["cost"].sum(), 1.0))
 
-    def _hold_start(self, robot: int) -> None:
-        begin, origin = self._departures[robot], self._routes.routes[robot].origin
-        wait = Motion(np.array([begin, begin + self._holds[robot]]), np.array([origin, origin]))
-        self._reservations.add(robot, wait, UNPLANNED)
+    @property
+    def unplanned(self) -> list[int]:
+        """The robots that have no path, the one in hand first."""
+        return list(self._board.queue[: self._board.tally["waiting"][0]][::-1].tolist())
 
-    def _find_path(self, robot: int, random: np.random.Generator) -> tuple[Motion | None, list[int]]:
-        """A path, and the robots that have to be planned again because of it."""
-        traffic, body = self._reservations.traffic, self._fleet.bodies[robot]
-        path = self._run_search(robot)
-        if path is None:  # most likely it is run over before it can get away
-            self._holds[robot] *= 2.0
-            reach = 6.0 * (body.radius + body.margin)
-            passing = self._reservations.passers_by(self._routes.routes[robot].origin, reach)
-            count = int(random.integers(1, 4))
-            while path is None and not traffic.yielding.all():
-                traffic.yielding[passing[:count] if count < 3 * len(passing) else slice(None)] = True
-                path, count = self._run_search(robot), 3 * count
-        crossed = np.zeros(len(self._paces), np.bool_)
-        if path is not None:
-            mark_crossed(traffic, self._fleet.slim_bodies, robot, *path, crossed)
-        traffic.yielding[:] = False
-        return path, np.flatnonzero(crossed).tolist()
+    def guess(self) -> Guess:
+        """The paths, once every robot has one."""
+        committed, board = self._fleet.committed, self._board
+        most = len(committed.times) + int(board.tally["pieces"][0]) + len(board.robots)
+        tracks = Tracks(np.zeros_like(committed.first), np.empty(most), np.empty(most, np.complex128))
+        count = _trace(board, committed, self._tick, tracks)
+        tracks = Tracks(tracks.first, tracks.times[:count], tracks.points[:count])
+        return Guess(self._tick, tracks, board.routes.terrain.roadmap.field)
 
-    def _run_search(self, robot: int) -> Motion | None:
-        routes, outcome = self._routes, sipp.FULL
-        while outcome == sipp.FULL:
-            search, self._searches = self._search, self._searches + 1
-            search.progress[0] = (
-                robot, self._searches, self._departures[robot], self._paces[robot], 0.0, 0, 0
-            )
-            outcome = sipp.RUNNING
-            while outcome == sipp.RUNNING:
-                self._budget.check()
-                outcome = sipp.advance(
-                    routes.terrain,
-                    self._reservations.traffic,
-                    search,
-                    routes.bodies,
-                    routes.routes,
-                    routes.table(robot),
-                )
-            if outcome == sipp.FULL:
-                self._search = self._memory(4 * len(search.states))
-        if outcome == sipp.FAILED:
-            return None
-        return Motion(search.times[-outcome:].copy(), search.points[-outcome:].copy())
+    def _serve(self, outcome: int) -> int:
+        """Give a paused kernel the memory that it needs."""
+        board = self._board
+        traffic, search = board.traffic, board.search
+        if outcome == sipp.FULL:
+            cursor = search.cursor[0]
+            if 2 * max(cursor.states, cursor.queued) > len(search.states):
+                if len(search.states) >= _MOST_STATES:
+                    return sipp.FAILED
+                search = search._replace(states=_grown(search.states), heap=_grown(search.heap))
+            else:
+                traffic = traffic._replace(pieces=_grown(traffic.pieces))
+            self._board = board._replace(traffic=traffic, search=search)
+        elif outcome == UNTIDY:
+            compact(board)
+            while overflowed(traffic.buckets):
+                traffic = traffic._replace(buckets=enlarged(traffic.buckets))
+                self._board = board._replace(traffic=traffic)
+                compact(self._board)
+        return outcome
 
-    def _memory(self, size: int) -> sipp.Search:
-        return sipp.Search(
-            np.empty(1, sipp.PROGRESS),
-            np.empty(size, sipp.STATE),
-            self._visits,
-            np.empty(size, ENTRY),
-            np.empty((size // 16, 2)),
-            np.empty(size // 4),
-            np.empty(size // 4, np.complex128),
-        )
+
+def _grown(records: NDArray[np.void]) -> NDArray[np.void]:
+    grown = np.empty(4 * len(records), records.dtype)
+    grown.view(np.uint8)[: records.nbytes] = records.view(np.uint8)  # many times quicker as bytes
+    return grown
+
+
+@kernel
+def _set_up(
+    board: Board, committed: Tracks, parked: NDArray[np.bool_], tick: float, order: Indices, evictions: int
+) -> None:
+    for robot in range(len(parked)):
+        body, entry = board.routes.bodies[robot], board.robots[robot]
+        entry.departure, entry.pace = np.ceil(body.committed / tick), 1.0 / (body.speed * tick)
+        entry.hold = min(_FIRST_HOLD * body.radius * entry.pace, 4096.0)
+        board.traffic.tolls[robot] = _FIRST_TOLL * body.radius * entry.pace
+        fix_prefix(board, robot, committed, tick, FOREVER if parked[robot] else entry.departure)
+    for place in range(len(order)):
+        board.queue[len(order) - 1 - place] = order[place]
+        hold_start(board, order[place])
+    board.tally[0].waiting, board.tally[0].evictions = len(order), evictions
+
+
+@kernel
+def _trace(board: Board, committed: Tracks, tick: float, tracks: Tracks) -> int:
+    count = 0
+    for robot in range(len(board.robots)):
+        for sample in range(committed.first[robot], committed.first[robot + 1]):
+            tracks.times[count], tracks.points[count] = committed.times[sample] / tick, committed.points[sample]
+            count += 1
+        moved = count
+        for index in range(board.robots[robot].first, board.robots[robot].stop):
+            piece = board.traffic.pieces[index]
+            if piece.begin > tracks.times[count - 1]:
+                tracks.times[count], tracks.points[count] = piece.begin, piece.a
+                count += 1
+                if tracks.points[count - 1] != tracks.points[count - 2]:
+                    moved = count
+        count = tracks.first[robot + 1] = moved  # a wait at the goal is no part of the trip
+    return count

@@ -4,11 +4,12 @@ To visit all that may lie within `reach` of a segment, some of it more than once
 
     for row in rows_near(buckets, a, b, reach):
         for cell in cells_near(buckets, row, a, b, reach):
-            link = buckets.head[cell]
+            link = buckets.head[cell, layer]
             while link >= 0:
                 item, link = follow(buckets, link)
 
-Each list gives its newest item first. The outer cells extend for ever, so nothing is out of range.
+Layers keep apart the items of different times; what does not move uses layer 0 alone. The
+outer cells extend for ever, so nothing is out of range.
 """
 
 import math
@@ -19,7 +20,7 @@ from numpy.typing import NDArray
 
 from tfdp_ros.runtime.jit import inline, routine
 
-_MAX_CELLS = 1_000_000
+_MAX_LISTS = 8_000_000
 
 
 class Buckets(NamedTuple):
@@ -27,17 +28,18 @@ class Buckets(NamedTuple):
     scale: float  # cells per metre
     columns: int
     rows: int
-    head: NDArray[np.int32]  # [cells]: the newest link of each cell, or -1
-    links: NDArray[np.int32]  # [capacity, 3]: the item, the next link and the cell
+    head: NDArray[np.int32]  # [cells, layers]: the newest link of each list, or -1
+    links: NDArray[np.int32]  # [capacity, 3]: the item, the next link and the list
     used: NDArray[np.int64]  # [1]: the links asked for, which may exceed the capacity
 
 
-def empty_buckets(low: complex, high: complex, side: float, capacity: int) -> Buckets:
+def empty_buckets(low: complex, high: complex, side: float, capacity: int, layers: int = 1) -> Buckets:
     """Cells of `side`, or larger ones where there would be too many, over a rectangle."""
     width, height = (high - low).real, (high - low).imag
-    side = max(side, math.sqrt(width * height / _MAX_CELLS), max(width, height) / _MAX_CELLS)
+    most = _MAX_LISTS / max(layers, 8)
+    side = max(side, math.sqrt(width * height / most), max(width, height) / most)
     columns, rows = int(width / side) + 1, int(height / side) + 1
-    head = np.full(columns * rows, -1, np.int32)
+    head = np.full((columns * rows, layers), -1, np.int32)
     links = np.empty((capacity, 3), np.int32)
     return Buckets(low, 1.0 / side, columns, rows, head, links, np.zeros(1, np.int64))
 
@@ -86,8 +88,8 @@ def follow(buckets: Buckets, link: int) -> tuple[int, int]:
     return np.int64(buckets.links[link, 0]), buckets.links[link, 1]  # type: ignore[return-value]
 
 
-@routine
-def insert(buckets: Buckets, item: int, a: complex, b: complex, reach: float) -> None:
+@inline
+def insert(buckets: Buckets, item: int, a: complex, b: complex, reach: float, layer: int) -> None:
     """File `item` in every cell within `reach` of the segment."""
     for row in rows_near(buckets, a, b, reach):
         for cell in cells_near(buckets, row, a, b, reach):
@@ -95,14 +97,14 @@ def insert(buckets: Buckets, item: int, a: complex, b: complex, reach: float) ->
             buckets.used[0] += 1
             if link < len(buckets.links):
                 buckets.links[link, 0] = item
-                buckets.links[link, 1] = buckets.head[cell]
-                buckets.links[link, 2] = cell
-                buckets.head[cell] = link
+                buckets.links[link, 1] = buckets.head[cell, layer]
+                buckets.links[link, 2] = cell * buckets.head.shape[1] + layer
+                buckets.head[cell, layer] = link
 
 
-@inline
-def clear(buckets: Buckets) -> None:
-    """Empty buckets that have not overflowed, in time proportional to what they held."""
-    for link in range(buckets.used[0]):
-        buckets.head[buckets.links[link, 2]] = -1
-    buckets.used[0] = 0
+@routine
+def roll_back(buckets: Buckets, used: int) -> None:
+    """Undo every insert since `used` links were in use."""
+    for link in range(min(buckets.used[0], len(buckets.links)) - 1, used - 1, -1):
+        buckets.head.flat[buckets.links[link, 2]] = buckets.links[link, 1]
+    buckets.used[0] = used

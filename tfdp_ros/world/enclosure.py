@@ -56,7 +56,7 @@ def _has_odd_ring(
         reach = width + wall.pad
         for row in rows_near(buckets, wall.a, wall.b, reach):
             for cell in cells_near(buckets, row, wall.a, wall.b, reach):
-                link = buckets.head[cell]
+                link = buckets.head[cell, 0]
                 while link >= 0:
                     other_index, link = follow(buckets, link)
                     other = walls.segments[other_index]

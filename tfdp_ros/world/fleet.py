@@ -11,6 +11,7 @@ from tfdp_ros.model import Problem
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.world.bodies import build_bodies
 from tfdp_ros.world.geometry import Points, Records
+from tfdp_ros.world.tracks import Tracks, join_tracks, standing_tracks
 from tfdp_ros.world.walls import as_points
 from tfdp_ros.world.world import World, world_of
 
@@ -50,12 +51,26 @@ class Fleet:
         """The overlap that the solver allows itself: safely less than the definition does."""
         return min(0.8 * TOLERANCE, 1e-3 * float(self.bodies["radius"].min()))
 
+    @property
+    def slack(self) -> float:
+        """What the stages take off each radius, so that touching survives rounding."""
+        return 0.4 * self.tolerance
+
     @cached_property
     def slim_bodies(self) -> Records:
-        """The bodies shrunk by part of the tolerance, so that touching survives rounding."""
         slim = self.bodies.copy()
-        slim["radius"] -= 0.4 * self.tolerance
+        slim["radius"] -= self.slack
         return slim
+
+    @cached_property
+    def committed(self) -> Tracks:
+        """Every robot's prefix; for most, that is just the start."""
+        starts = self.bodies["start"]
+        if not self.prefixes:
+            return standing_tracks(starts)
+        still = [Motion(np.zeros(1), starts[robot : robot + 1]) for robot in range(len(starts))]
+        motions = [self.prefixes.get(robot, motion) for robot, motion in enumerate(still)]
+        return join_tracks(*zip(*motions, strict=True))
 
     def name(self, robot: int) -> str:
         return self.problem.robots[robot].name

@@ -73,7 +73,7 @@ def _necks_from(
     reach = 2.0 * survey.largest + field.spacing + pad  # the lattice threads any wider gap
     for row in rows_near(buckets, point, point, reach):
         for cell in cells_near(buckets, row, point, point, reach):
-            link = buckets.head[cell]
+            link = buckets.head[cell, 0]
             while link >= 0:
                 index, link = follow(buckets, link)
                 wall = walls.segments[index]

@@ -10,7 +10,7 @@ from tfdp_ros.runtime.jit import inline, kernel
 from tfdp_ros.world.buckets import (
     Buckets,
     cells_near,
-    clear,
+    roll_back,
     empty_buckets,
     enlarged,
     follow,
@@ -90,10 +90,10 @@ def _find_encounters(
             _advance(tracks, robot, sweeps, index * slab, (index + 1) * slab)
             sweeps[robot].reach += reaches[robot]
             found = _meet_earlier(tracks, robot, index, index * slab, buckets, sweeps, rows, found)
-            insert(buckets, robot, sweeps[robot].a, sweeps[robot].b, sweeps[robot].reach)
+            insert(buckets, robot, sweeps[robot].a, sweeps[robot].b, sweeps[robot].reach, 0)
         if overflowed(buckets):
             break
-        clear(buckets)
+        roll_back(buckets, 0)
     return found
 
 
@@ -126,7 +126,7 @@ def _meet_earlier(
     resting = tracks.times[tracks.first[robot + 1] - 1] < begin
     for row in rows_near(buckets, own.a, own.b, own.reach):
         for cell in cells_near(buckets, row, own.a, own.b, own.reach):
-            link = buckets.head[cell]
+            link = buckets.head[cell, 0]
             while link >= 0:
                 index, link = follow(buckets, link)
                 other = sweeps[index]

@@ -125,7 +125,7 @@ def _file_walls(walls: Walls) -> bool:
     rounding = 1e-6 / walls.buckets.scale
     for index in range(len(walls.segments)):
         wall = walls.segments[index]
-        insert(walls.buckets, index, wall.a, wall.b, wall.pad + rounding)
+        insert(walls.buckets, index, wall.a, wall.b, wall.pad + rounding, 0)
     return not overflowed(walls.buckets)
 
 
@@ -157,7 +157,7 @@ def nearest_wall(
     buckets, least, nearest = walls.buckets, reach, -1
     for row in rows_near(buckets, a, b, reach):
         for cell in cells_near(buckets, row, a, b, reach):
-            link = buckets.head[cell]
+            link = buckets.head[cell, 0]
             while link >= 0:
                 index, link = follow(buckets, link)
                 wall = walls.segments[index]
@@ -211,7 +211,7 @@ def _toggle_crossed(walls: Walls, point: complex, solid: NDArray[np.bool_]) -> i
     buckets, change = walls.buckets, 0
     row = clamped_index((point - buckets.low).imag * buckets.scale, buckets.rows)
     for column in range(buckets.columns):
-        link = buckets.head[row * buckets.columns + column]
+        link = buckets.head[row * buckets.columns + column, 0]
         while link >= 0:
             index, link = follow(buckets, link)
             wall = walls.segments[index]
