@@ -1,28 +1,29 @@
 """The pipeline: world, first guess, denoise, retime, certify."""
 
-import math
+import itertools
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from tfdp_ros.certify import certify, refuse_unsupported
-from tfdp_ros.diffusion.chain import Chain, sample_chain
-from tfdp_ros.diffusion.devices import choose_engine, named_engine
-from tfdp_ros.diffusion.sampler import denoise
-from tfdp_ros.model import InvalidInput, Options, Plan, Problem, Status
-from tfdp_ros.model.checks import Floats
-from tfdp_ros.motion.passing import passing_order
-from tfdp_ros.motion.retime import retime
-from tfdp_ros.motion.trajectories import trajectories_of, world_tracks
+from tfdp_ros.certify import certify, prefix_faults
+from tfdp_ros.diffusion.devices import named_engine
+from tfdp_ros.model import Options, Plan, Problem, Status
+from tfdp_ros.motion.trajectories import trajectories_of
+from tfdp_ros.polish import Draft, polish
+from tfdp_ros.refine import refine
+from tfdp_ros.rehearsal import rehearse
 from tfdp_ros.runtime.budget import Budget, Cancelled, OutOfTime
 from tfdp_ros.search.ends import free_ends
 from tfdp_ros.search.first_guess import first_guess
+from tfdp_ros.search.guess import Guess
 from tfdp_ros.search.refusal import NoPlan
 from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.world import world_of
 
 Progress = Callable[[str, float], None]
-STATS = {}
+
+_GRACE = 0.05  # of the time limit, in which a schedule that was found at the last may be finished
+
 
 def plan(
     problem: Problem,
@@ -34,54 +35,78 @@ def plan(
 ) -> Plan:
     """Plan a fleet. `settings` are fields of `Options`, and override those in `options`.
 
-    `cancelled` is polled every few milliseconds. `progress` is told each stage, and the share of
-    the work that is done. A problem with no plan gets a status; malformed input raises `TfdpError`.
+    `cancelled` is polled every few milliseconds, from any thread. `progress` is told each stage,
+    and the share of the work that is done. A problem with no plan gets a status; malformed input
+    raises `TfdpError`.
     """
-    options = replace(options or Options(), **settings)
-    refuse_unsupported(problem)
+    options = Options(**settings) if options is None else replace(options, **settings)
     named_engine(options.device)
     warm_up(progress)
-    return _solve(problem, options, Budget(options.time_limit, options.threads, cancelled), progress or (lambda *_: None))
+    return _solve(problem, options, cancelled, progress)
+
+
+def warm_up(progress: Progress | None = None) -> None:
+    """Compile or load every kernel, once. `plan` does so before its time limit starts to run."""
+    rehearse(_solve, progress)
 
 
 def clear_caches() -> None:
-    """Drop all that was kept about earlier maps. Compiled code stays."""
+    """Drop all that was kept about earlier maps and goals. Compiled code stays."""
     world_of.cache_clear()
 
-_warm = False
-def warm_up(progress: Progress | None = None) -> None:
-    global _warm
-    if _warm:
-        return
-    from tfdp_ros.model import Box, Grid, Robot, Workspace
-    import numpy as np
-    space = Workspace((0, 0, 8, 8), None, (Box((4, 4), (1, 4)),))
-    for robots, sp in (((Robot("a", (0.45, 4), (7, 4), 0.5, 1), Robot("b", (7, 4), (1, 4), 0.5, 1)), space), ((Robot("a", (1, 4), (7, 4), 0.5, 1),), Workspace((0, 0, 8, 8), None, (Box((4, 4), (1, 8)),)))):
-        _solve(Problem(sp, robots), Options(), Budget(math.inf), lambda *_: None)
-    _warm = True
 
+def _solve(
+    problem: Problem,
+    options: Options,
+    cancelled: Callable[[], bool] | None = None,
+    progress: Progress | None = None,
+) -> Plan:
+    budget = Budget(options.time_limit, options.threads, cancelled)
 
-def _solve(problem: Problem, options: Options, budget: Budget, progress: Progress) -> Plan:
+    def report(stage: str, share: float) -> None:
+        if progress is not None:
+            progress(
+                stage,
+                1 - max(budget.remaining, 0) / options.time_limit if options.refine else share,
+            )
+
     try:
-        progress("searching", 0.0)
-        fleet, note = free_ends(Fleet.of(problem), budget)
-        guess = first_guess(fleet, options.seed, budget).guess()
-        chain = sample_chain(fleet, guess)
-        engine = choose_engine(options, len(chain.points))
-        progress("denoising", 0.6)
-        smooth = denoise(chain, fleet.world, guess.field, engine, options, budget)
-        progress("retiming", 0.8)
-        times = retime(smooth, passing_order(smooth, fleet.world, budget), 4 * math.ulp(abs(fleet.world.frame.origin) + abs(fleet.world.high)))
-        progress("certifying", 0.9)
-        tracks = world_tracks(fleet, smooth, times)
-        trajectories = trajectories_of(fleet, tracks)
-        faults = certify(fleet, trajectories, tracks, fleet.tolerance, budget)
-        if faults:
-            raise NoPlan(Status.TIMEOUT, faults)
-        return Plan(Status.SOLVED, note, trajectories, engine.name)
+        asked = Fleet.of(problem)
+        fleet, note = free_ends(asked, budget)
+        guess, draft = _first_plan(asked, fleet, options, budget, report)
+        if options.refine:
+            draft = refine(asked, fleet, guess, draft, options, budget, report)
+        trajectories = trajectories_of(fleet, draft.tracks, draft.headings)
+        return Plan(Status.SOLVED, note, trajectories, draft.engine)
     except NoPlan as refusal:
         return Plan(refusal.status, str(refusal))
     except OutOfTime:
-        return Plan(Status.TIMEOUT, "out of time")
+        return Plan(Status.TIMEOUT, f"the plan was not finished within {options.time_limit:g} s")
     except Cancelled:
         return Plan(Status.CANCELLED, "the request was cancelled")
+
+
+def _first_plan(
+    asked: Fleet, fleet: Fleet, options: Options, budget: Budget, report: Progress
+) -> tuple[Guess, Draft]:
+    """A certified plan. `fleet` is `asked` with the ways out of any overlaps at the starts."""
+    grace, faults = _GRACE * options.time_limit, ["robots with no room between them jam"]
+    for attempt in itertools.count():
+        report("searching", 0.0)
+        guess = first_guess(fleet, options.seed, attempt, budget)
+        # Denoising may lengthen a step, and a robot with a prefix waits for nobody.
+        for settings in (options, replace(options, denoise_steps=0) if attempt else None):
+            report("denoising", 0.6)
+            if settings and (draft := polish(fleet, guess, settings, attempt, budget, grace)):
+                report("certifying", 0.9)
+                late = budget.changed(grace)
+                faults = certify(asked, draft.tracks, draft.headings, asked.tolerance, late)
+                if not faults:
+                    return guess, draft
+        if asked.has_prefixes and (broken := prefix_faults(asked, budget)):
+            raise NoPlan(
+                Status.INVALID_REQUEST, [f"by the prefixes alone, {each}" for each in broken]
+            )
+        if budget.remaining <= 0:
+            break
+    raise NoPlan(Status.TIMEOUT, faults)

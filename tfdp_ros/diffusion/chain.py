@@ -1,14 +1,13 @@
 """Every robot's waypoints on the fleet's common clock, in one flat array."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from tfdp_ros.model.checks import Floats
-from tfdp_ros.runtime.jit import inline, kernel
-from tfdp_ros.search.schedule import Guess
+from tfdp_ros.runtime.jit import builder, inline
 from tfdp_ros.world.bodies import radius_on
-from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.geometry import Indices, Points, Records, norm
 from tfdp_ros.world.tracks import Tracks, point_at
 
@@ -24,30 +23,42 @@ class Chain(NamedTuple):
     ticks: Floats  # [waypoints]: 0, 1, 2, ... for each robot
     points: Points  # [waypoints]
     departure: Indices  # [robots]: the waypoint from which it is no longer committed
-    bulge: Floats  # [robots]: how far its prefix strays from the steps that stand for it
+    reaches: Floats  # [robots]: the radius of its committed steps, which none of its others exceeds
     bodies: Records
+    duration: int  # ticks
 
     @property
     def tracks(self) -> Tracks:
         return Tracks(self.first, self.ticks, self.points)
 
 
-def sample_chain(fleet: Fleet, guess: Guess) -> Chain:
-    """The first guess, exactly, as waypoints."""
-    count, tracks = len(fleet.bodies), guess.tracks
-    first = np.zeros(count + 1, np.int64)
-    np.cumsum(np.ceil(tracks.times[tracks.first[1:] - 1]).astype(np.int64) + 2, out=first[1:])
-    departure = first[:-1] + np.ceil(fleet.bodies["committed"] / guess.tick).astype(np.int64)
-    ticks, points = np.empty(first[-1]), np.empty(first[-1], np.complex128)
-    chain = Chain(guess.tick, first, ticks, points, departure, np.zeros(count), fleet.slim_bodies)
-    _sample(tracks, chain)
-    return chain
+def sample_chain(bodies: Records, tracks: Tracks, tick: float) -> Chain:
+    """Tracks in ticks, as waypoints. After its prefix, a robot may turn only on a tick."""
+    return Chain(tick, *_sampled(tracks, bodies, tick))
 
 
-@kernel
+@builder
+def _sampled(
+    tracks: Tracks, bodies: Records, tick: float
+) -> tuple[Indices, Floats, Points, Indices, Floats, Records, int]:
+    count, duration = len(bodies), 0
+    first, departure = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
+    for robot in range(count):
+        trip = math.ceil(tracks.times[tracks.first[robot + 1] - 1])
+        first[robot + 1], duration = first[robot] + trip + 2, max(duration, trip)
+        departure[robot] = first[robot] + math.ceil(bodies[robot].committed / tick)
+    ticks, points = np.empty(first[-1], np.float64), np.empty(first[-1], np.complex128)
+    reaches = np.empty(count, np.float64)
+    _sample(tracks, Chain(tick, first, ticks, points, departure, reaches, bodies, duration))
+    return first, ticks, points, departure, reaches, bodies, duration
+
+
+@inline
 def _sample(tracks: Tracks, chain: Chain) -> None:
+    """A prefix may turn between ticks. Its steps are made wider by as much as it strays."""
     for robot in range(len(chain.bodies)):
         sample, last, first = tracks.first[robot], tracks.first[robot + 1] - 1, chain.first[robot]
+        bulge = 0.0
         for tick in range(chain.first[robot + 1] - first):
             passed = sample
             while sample < last and tracks.times[sample + 1] <= tick:
@@ -57,7 +68,8 @@ def _sample(tracks: Tracks, chain: Chain) -> None:
             for corner in range(passed + 1, sample + 1):
                 step = point - chain.points[first + tick - 1]
                 stray = tracks.points[corner] - point + step * (tick - tracks.times[corner])
-                chain.bulge[robot] = max(chain.bulge[robot], norm(stray))
+                bulge = max(bulge, norm(stray))
+        chain.reaches[robot] = chain.bodies[robot].radius + chain.bodies[robot].margin + bulge
 
 
 @inline
@@ -79,7 +91,6 @@ def is_free(chain: Chain, robot: int, step: int) -> bool:
 
 @inline
 def step_radius(chain: Chain, robot: int, step: int) -> float:
-    body = chain.bodies[robot]
     if step < chain.departure[robot]:
-        return float(body.radius + body.margin + chain.bulge[robot])
-    return radius_on(body, chain.points[step], chain.points[step + 1])
+        return float(chain.reaches[robot])
+    return radius_on(chain.bodies[robot], chain.points[step], chain.points[step + 1])

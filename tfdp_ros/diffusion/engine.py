@@ -6,28 +6,34 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdp_ros.diffusion.contacts import Contacts
-from tfdp_ros.runtime.budget import Budget
+from tfdp_ros.world.geometry import Records, record_type
 
 Singles = NDArray[np.float32]
 
 PAD = 2  # unused waypoints at both ends of a batch, so that no neighbour is out of range
-# Both steps at a waypoint push on it, and both robots of a pair give way.
-OBSTACLE_WEIGHT, SEPARATION_WEIGHT = np.float32(0.6), np.float32(0.35)
+STRIDE_X, STRIDE_Y, LEASH, BENDS, RADIUS, LIMIT, GROWTH = range(7)  # the rows of `waypoints`
+
+# The step from waypoint `index` has to stay on one side of a line, whose normal is (x, y). `head`
+# and `tail` are the gaps at its two ends, and `size` is the radius that sigma is counted in. The
+# line moves with the step from waypoint `other`, which is 0, a pad, for a line that is fixed.
+CONTACT = record_type(
+    index="u4", other="u4", x="f4", y="f4", head="f4", tail="f4", size="f4", weight="f4"
+)
 
 
 class Batch(NamedTuple):
-    """A chain in float32. Engines work on each waypoint's move since its contacts were measured,
-    which keeps their precision at any distance from the origin. Index `PAD + w` is waypoint `w`.
+    """A window of a chain in float32. Engines work on each waypoint's move since its contacts
+    were measured, which keeps their precision at any distance from the origin.
+
+    The rows of `waypoints` are the step from each waypoint; how far it may move, or 0; 1 if a bend
+    there counts, or else 0; its robot's radius; the longest step allowed; and the room that it
+    loses per metre moved. Their length is a multiple of the vector width, plus both pads.
     """
 
-    strides: Singles  # [2, padded]: x and y of the step from each waypoint
-    free: Singles  # [padded]: 1 if the waypoint may move, else 0
-    bends: Singles  # [padded]: 1 if a bend at the waypoint counts, else 0
-    radius: Singles  # [padded]
-    limit: Singles  # [padded]: the longest step allowed
-    keys: NDArray[np.int64]  # [padded]: a hash of the robot and the waypoint's tick
-    contacts: Contacts  # by step, without padding
+    waypoints: Singles  # [7, padded]
+    keys: NDArray[np.uint32]  # [padded]: a hash of the robot and the waypoint's tick
+    obstacles: Records  # of CONTACT: with walls, and with robots that may not be moved
+    pairs: Records  # of CONTACT: between two robots, once for both
 
 
 class Steps(NamedTuple):
@@ -37,8 +43,13 @@ class Steps(NamedTuple):
     keys: NDArray[np.int64]  # [steps]: a hash of the seed, the draw and the step
 
 
+class EngineFull(Exception):
+    """A GPU has run out of memory."""
+
+
 class Engine(NamedTuple):
     """`run` takes the steps from `moves`, which is [now or one step ago, x or y, padded]."""
 
     name: str
-    run: Callable[[Batch, Steps, Singles, Budget], Singles]
+    run: Callable[[Batch, Steps, Singles], Singles]
+    window: int  # the number of waypoints that it likes to take at once

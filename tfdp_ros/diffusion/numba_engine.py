@@ -1,8 +1,22 @@
-"""The CPU engine: all scores, the noise and the move of a waypoint in one compiled pass."""
+"""The CPU engine. A step is one pass over the contacts, then one over 16 waypoints at a time."""
+
+from typing import Any
 
 import numpy as np
 
-from tfdp_ros.diffusion.engine import OBSTACLE_WEIGHT, PAD, SEPARATION_WEIGHT, Batch, Engine, Singles, Steps
+from tfdp_ros.diffusion.engine import (
+    BENDS,
+    LEASH,
+    LIMIT,
+    PAD,
+    RADIUS,
+    STRIDE_X,
+    STRIDE_Y,
+    Batch,
+    Engine,
+    Singles,
+    Steps,
+)
 from tfdp_ros.diffusion.scores import (
     Level,
     langevin,
@@ -13,82 +27,87 @@ from tfdp_ros.diffusion.scores import (
     smoothness_score,
     speed_score,
 )
-from tfdp_ros.runtime.budget import Budget
 from tfdp_ros.runtime.jit import inline, kernel
+from tfdp_ros.runtime.lanes import WIDTH, load, store
 
-_THREADED_FROM = 20_000  # waypoints; below, threads cost more per step than they save
-
-
-def _run(batch: Batch, steps: Steps, moves: Singles, budget: Budget) -> Singles:
-    count, total = len(batch.free) - 2 * PAD, len(steps.keys)
-    if count < _THREADED_FROM:
-        _advance(0, count, batch, steps, moves, 0, total)
-    else:
-        for step in range(total):
-            budget.spread(_advance, count, 15, batch, steps, moves, step, step + 1)
-    return moves[::-1] if total % 2 else moves
+_WINDOW = 3_000  # waypoints that stay in a core's own cache for a whole round
 
 
-NUMBA = Engine("numba", _run)
+def _run(batch: Batch, steps: Steps, moves: Singles) -> Singles:
+    _advance(batch, steps, moves, np.zeros(moves.shape[1:], np.float32))
+    return moves[::-1] if len(steps.keys) % 2 else moves
+
+
+NUMBA = Engine("numba", _run, _WINDOW)
 
 
 @kernel
-def _advance(
-    first: int, stop: int, batch: Batch, steps: Steps, moves: Singles, begin: int, end: int
-) -> None:
+def _advance(batch: Batch, steps: Steps, moves: Singles, pushes: Singles) -> None:
     """The halves of `moves` take turns: a waypoint overwrites only its own older position."""
-    for step in range(begin, end):
+    for step in range(len(steps.keys)):
         row = steps.levels[step]
-        level = Level(row[0], row[1], row[2], row[3], row[4], row[5], row[6], row[7])
+        level = Level(row[0], row[1], row[2], row[3], row[4], row[5], row[6])
         now, last = moves[step % 2], moves[1 - step % 2]
-        for index in range(first + PAD, stop + PAD):
-            if batch.free[index]:
-                _move_waypoint(batch, level, steps.keys[step], now, last, index)
+        _add_pushes(batch, level, now, pushes)
+        for index in range(PAD, len(batch.keys) - PAD, WIDTH):
+            _move_waypoints(batch, level, steps.keys[step], now, last, pushes, index)
 
 
 @inline
-def _move_waypoint(batch: Batch, level: Level, key: int, now: Singles, last: Singles, index: int) -> None:
-    along_x, along_y = _strides(batch, now, 0, index), _strides(batch, now, 1, index)
-    bends_before, bends_after = batch.bends[index - 1], batch.bends[index + 1]
-    x, y = speed_score(along_x[1], along_y[1], along_x[2], along_y[2], batch.limit[index], level)
-    x += smoothness_score(along_x[0], along_x[1], along_x[2], along_x[3], bends_before, bends_after, level)
-    y += smoothness_score(along_y[0], along_y[1], along_y[2], along_y[3], bends_before, bends_after, level)
-    for end in range(2):
-        push_x, push_y = _pushes(batch, level, now, index, end)
-        x, y = x + push_x, y + push_y
-    (shake_x, shake_y), radius = noise(batch.keys[index], key), batch.radius[index]
-    x = langevin(now[0, index], last[0, index], x, shake_x, radius, level)
-    y = langevin(now[1, index], last[1, index], y, shake_y, radius, level)
-    last[0, index], last[1, index] = leashed(x, y, radius, level)
+def _add_pushes(batch: Batch, level: Level, now: Singles, pushes: Singles) -> None:
+    """Indices are unsigned, which spares the test for one that counts from the end."""
+    x, y, push_x, push_y = now[0], now[1], pushes[0], pushes[1]
+    for number in range(len(batch.obstacles)):
+        line = batch.obstacles[number]
+        sigma, weight, normal_x, normal_y = level.sigma * line.size, line.weight, line.x, line.y
+        for end in range(2):
+            own, gap = np.uint32(line.index + end), line.tail if end else line.head
+            along_x, along_y = obstacle_score(x[own], y[own], normal_x, normal_y, gap, sigma)
+            push_x[own] += weight * along_x
+            push_y[own] += weight * along_y
+    for number in range(len(batch.pairs)):
+        line = batch.pairs[number]
+        sigma, weight, normal_x, normal_y = level.sigma * line.size, line.weight, line.x, line.y
+        for end in range(2):
+            own, other = np.uint32(line.index + end), np.uint32(line.other + end)
+            gap = line.tail if end else line.head
+            along_x, along_y = separation_score(
+                x[own], y[own], x[other], y[other], normal_x, normal_y, gap, sigma
+            )
+            along_x, along_y = weight * along_x, weight * along_y
+            push_x[own] += along_x
+            push_y[own] += along_y
+            push_x[other] -= along_x
+            push_y[other] -= along_y
 
 
 @inline
-def _strides(batch: Batch, now: Singles, axis: int, index: int) -> tuple[float, float, float, float]:
-    strides = batch.strides
+def _move_waypoints(
+    batch: Batch, level: Level, key: int, now: Singles, last: Singles, pushes: Singles, index: int
+) -> None:
+    rows = batch.waypoints
+    xs, ys = _strides(rows[STRIDE_X], now[0], index), _strides(rows[STRIDE_Y], now[1], index)
+    bends_before, bends_after = load(rows[BENDS], index - 1), load(rows[BENDS], index + 1)
+    x, y = speed_score(xs[1], ys[1], xs[2], ys[2], load(rows[LIMIT], index), level)
+    x = x + smoothness_score(xs[0], xs[1], xs[2], xs[3], bends_before, bends_after, level)
+    y = y + smoothness_score(ys[0], ys[1], ys[2], ys[3], bends_before, bends_after, level)
+    x, y = x + load(pushes[0], index), y + load(pushes[1], index)
+    (shake_x, shake_y), radius = noise(load(batch.keys, index), key), load(rows[RADIUS], index)
+    x = langevin(load(now[0], index), load(last[0], index), x, shake_x, radius, level)
+    y = langevin(load(now[1], index), load(last[1], index), y, shake_y, radius, level)
+    x, y = leashed(x, y, load(rows[LEASH], index))
+    store(last[0], index, x)
+    store(last[1], index, y)
+    store(pushes[0], index, 0.0)
+    store(pushes[1], index, 0.0)
+
+
+@inline
+def _strides(strides: Singles, now: Singles, index: int) -> tuple[Any, Any, Any, Any]:
+    """Along one axis, the two steps before each waypoint and the two after it."""
     return (
-        strides[axis, index - 2] + now[axis, index - 1] - now[axis, index - 2],
-        strides[axis, index - 1] + now[axis, index] - now[axis, index - 1],
-        strides[axis, index] + now[axis, index + 1] - now[axis, index],
-        strides[axis, index + 1] + now[axis, index + 2] - now[axis, index + 1],
+        load(strides, index - 2) + load(now, index - 1) - load(now, index - 2),
+        load(strides, index - 1) + load(now, index) - load(now, index - 1),
+        load(strides, index) + load(now, index + 1) - load(now, index),
+        load(strides, index + 1) + load(now, index + 2) - load(now, index + 1),
     )
-
-
-@inline
-def _pushes(batch: Batch, level: Level, now: Singles, index: int, end: int) -> tuple[float, float]:
-    """From the contacts of the step that begins (`end` 0) or ends (1) at a waypoint."""
-    walls, robots, step = batch.contacts.walls, batch.contacts.robots, index - PAD - end
-    x, y = now[0, index], now[1, index]
-    total_x = total_y = np.float32(0)
-    for slot in range(walls.count[step]):
-        wall = walls.contacts[slot, step]
-        gap = wall.tail if end else wall.head
-        push_x, push_y = obstacle_score(x, y, wall.x, wall.y, gap, level.sigma * wall.size)
-        total_x, total_y = total_x + OBSTACLE_WEIGHT * push_x, total_y + OBSTACLE_WEIGHT * push_y
-    for slot in range(robots.count[step]):
-        robot = robots.contacts[slot, step]
-        gap, other = robot.tail if end else robot.head, robot.other + PAD + end
-        push_x, push_y = separation_score(
-            x, y, now[0, other], now[1, other], robot.x, robot.y, gap, level.sigma * robot.size
-        )
-        total_x, total_y = total_x + SEPARATION_WEIGHT * push_x, total_y + SEPARATION_WEIGHT * push_y
-    return total_x, total_y  # type: ignore[return-value]

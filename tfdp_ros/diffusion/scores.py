@@ -1,8 +1,8 @@
 """The four scores of TFDP, the noise and the Langevin step, written once for both engines.
 
-Each function takes float32 scalars under Numba and tensors under PyTorch, so it may use only
-arithmetic and the primitives at the top. A score here is the displacement that it asks for: minus
-the gradient of its energy, which is the paper's score times sigma squared.
+Each function takes float32 scalars or lanes under Numba, and tensors under PyTorch, so it may use
+only arithmetic and the primitives at the top. A score here is the displacement that it asks for:
+minus the gradient of its energy, which is the paper's score times sigma squared.
 """
 
 import math
@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from tfdp_ros.runtime import lanes
 from tfdp_ros.runtime.hashing import scramble
 from tfdp_ros.runtime.jit import inline
 
@@ -29,7 +30,6 @@ class Level(NamedTuple):
     speed: Value  # the weight of the speed limit
     rate: Value  # the paper's eta
     momentum: Value  # the share of its last move that a waypoint repeats
-    leash: Value  # how far a waypoint may get from where its contacts were measured
 
 
 def positive(x: Value) -> Value:
@@ -44,9 +44,17 @@ def single(x: Value) -> Value:
     return x.float()
 
 
-overload(positive)(lambda x: lambda x: max(x, _ZERO))
-overload(root)(lambda x: lambda x: np.sqrt(x))
-overload(single)(lambda x: lambda x: np.float32(x))
+_INLINED = {"forceinline": True, "fastmath": {"nnan", "nsz"}}
+
+
+@overload(positive, _INLINED, strict=False)
+def _positive(x: Value) -> Any:
+    greater = lanes.maximum if isinstance(x, lanes.Lanes) else max
+    return lambda x: greater(x, _ZERO)
+
+
+overload(root, _INLINED)(lambda x: lambda x: lanes.square_root(x))  # noqa: PLW0108
+overload(single, _INLINED)(lambda x: lambda x: lanes.as_floats(x))  # noqa: PLW0108
 
 
 @inline
@@ -131,13 +139,16 @@ def noise(waypoint_key: Value, step_key: Value) -> tuple[Value, Value]:
 
 
 @inline
-def langevin(now: Value, last: Value, score: Value, shake: Value, radius: Value, level: Level) -> Value:
+def langevin(
+    now: Value, last: Value, score: Value, shake: Value, radius: Value, level: Level
+) -> Value:
     """The next position along one axis, given the total score and a unit of noise."""
     drift = level.rate * score + level.momentum * (now - last)
     return now + drift + shake * level.jitter * level.sigma * radius
 
 
 @inline
-def leashed(x: Value, y: Value, radius: Value, level: Level) -> tuple[Value, Value]:
-    keep = _ONE - excess(x, y, level.leash * radius)
+def leashed(x: Value, y: Value, leash: Value) -> tuple[Value, Value]:
+    """The move (x, y), cut to the length `leash`."""
+    keep = _ONE - excess(x, y, leash)
     return x * keep, y * keep

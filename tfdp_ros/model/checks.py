@@ -20,7 +20,7 @@ def number(what: str, value: Any) -> float:
     """A finite real number, as a float."""
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
         raise InvalidInput(f"{what} must be a number, not {reprlib.repr(value)}")
-    if not -LARGEST <= value <= LARGEST:
+    if not abs(value) <= LARGEST:
         wanted = "finite" if value != value or abs(value) == math.inf else f"within ±{LARGEST:g}"
         raise InvalidInput(f"{what} must be {wanted}, not {reprlib.repr(value)}")
     return float(value)
@@ -51,15 +51,14 @@ def numbers(what: str, values: Any, *lengths: int) -> tuple[float, ...]:
 
 def array(what: str, values: Any, *columns: int) -> Floats:
     """A read-only copy of finite numbers, shaped [rows] or [rows, one of `columns`]."""
-    wanted = f"rows of {' or '.join(map(str, columns))} numbers" if columns else "numbers"
-    malformed = InvalidInput(f"{what} must be a list of {wanted}, not {reprlib.repr(values)}")
     try:
         given = np.asarray(values)
-    except ValueError:
-        raise malformed from None
+    except ValueError:  # ragged
+        given = np.asarray(None)
     shaped = given.ndim == 2 and given.shape[1] in columns if columns else given.ndim == 1
     if given.dtype.kind not in "fiu" or not shaped:
-        raise malformed
+        wanted = f"rows of {' or '.join(map(str, columns))} numbers" if columns else "numbers"
+        raise InvalidInput(f"{what} must be a list of {wanted}, not {reprlib.repr(values)}")
     result = np.array(given, dtype=np.float64, order="C")
     if not (np.abs(result) <= LARGEST).all():
         raise InvalidInput(f"{what} must be finite and within ±{LARGEST:g}")

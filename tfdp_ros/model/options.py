@@ -30,7 +30,7 @@ class Options:
         "auto", "The planning method.", choices=("auto", "paper", "sdf", "mppi", "joint-rrt")
     )
     denoise_steps: int = _setting(
-        60, "Langevin steps per plan; 0 switches denoising off.", range=(0, 10_000)
+        36, "Langevin steps per plan; 0 switches denoising off.", range=(0, 10_000)
     )
     gpu_threshold: int = _setting(
         500_000, "Waypoints in a plan from which device auto takes a GPU.", range=(0, 2**31 - 1)
@@ -42,8 +42,6 @@ class Options:
             value = getattr(self, setting.name)
             if value is not setting.default:
                 checks.settle(self, **{setting.name: _checked(setting, value)})
-        if self.refine:
-            raise Unsupported("refine is not available in this version")
         if self.method != "auto":
             raise Unsupported(f"method {self.method} is not available in this version; use auto")
 

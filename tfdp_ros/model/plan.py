@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from tfdp_ros.model.checks import Floats
 
 FORMAT_VERSION = 1
+LONGEST_SPAN = 0.1  # seconds; a longer interval between samples gives no more time to accelerate
 
 
 class Status(str, Enum):

@@ -4,27 +4,20 @@ Any timing that keeps these rules is as free of contact as the chain, and the ch
 one such timing, so the rules can always be met.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from tfdp_ros.diffusion.chain import Chain, arrival_of, is_free, step_radius
-from tfdp_ros.runtime.budget import Budget
-from tfdp_ros.runtime.jit import inline, kernel, routine
-from tfdp_ros.world.buckets import (
-    Buckets,
-    cells_near,
-    empty_buckets,
-    enlarged,
-    follow,
-    insert,
-    overflowed,
-    rows_near,
-)
+from tfdp_ros.diffusion.chain import Chain, step_radius
+from tfdp_ros.model.checks import Floats
+from tfdp_ros.runtime.jit import inline, kernel
+from tfdp_ros.world.buckets import Buckets, cells_near, empty_buckets, follow, insert, rows_near
 from tfdp_ros.world.geometry import (
     Indices,
     Record,
     Records,
+    closest_approach,
     cross,
     dot,
     norm,
@@ -34,107 +27,140 @@ from tfdp_ros.world.geometry import (
 )
 from tfdp_ros.world.world import World
 
-WINDOW = 48  # ticks; steps that are farther apart get no rule, so no timing may swap them
-_STEP = record_type(middle="c16", reach="f8", radius="f8", waypoint="i4", robot="i4", tick="i4")
-_STEPS_PER_CALL = 50_000
+# The waypoint `after` may be reached at most `lead` ticks sooner than the waypoint `before`.
+_RULE = record_type(before="u4", after="u4", lead="f8")
+_STEP = record_type(
+    middle="c16",
+    reach="f8",
+    radius="f8",
+    ends="f8",  # its time of arrival; infinite until that is settled
+    ceiling="f8",  # the latest of that and of all earlier steps in its cell
+    waypoint="i4",
+    robot="i4",
+    tick="i4",
+)
 
 
-class PassingOrder(NamedTuple):
-    rules: Indices  # [rules, 2]: the second waypoint may not be reached before the first
-    first_rule: Indices  # [ticks + 1]: the rules that each tick's steps gave rise to
+class Ledger(NamedTuple):
+    """The steps so far, filed by their middles in the order of their ticks, and their rules."""
 
-
-class _Ledger(NamedTuple):
-    steps: Records  # of _STEP, by tick
+    steps: Records  # of _STEP
     buckets: Buckets
-    latest: Indices  # [robots]: for the step in hand, the latest waypoint of each with a rule
-    order: PassingOrder
+    widest: float  # the largest reach of any step
+    leeway: float  # ticks; a rule that holds by more than this is left out
+    rules: Records  # of _RULE
+    counts: Indices  # the steps, the rules, and how many of both there were a tick earlier
+    covered: Indices  # [robots]: for the step in hand, the latest step of each that has a rule
+    longest_first: Indices  # [robots]
 
 
-def passing_order(chain: Chain, world: World, budget: Budget) -> PassingOrder:
-    by_tick = np.argsort(chain.ticks.astype(np.int32), kind="stable")
-    steps = np.empty(len(by_tick), _STEP)
-    steps = steps[: _list_steps(chain, by_tick, steps)]
-    side = 2.0 * float(steps["reach"].mean()) if len(steps) else 1.0
-    buckets = empty_buckets(world.low, world.high, side, 6 * len(steps))
-    first_rule, capacity = np.zeros(int(chain.ticks.max()), np.int64), 4 * len(steps)
-    while True:
-        order = PassingOrder(np.empty((capacity, 2), np.int64), first_rule)
-        ledger, count = _Ledger(steps, buckets, np.full(len(chain.bodies), -1), order), 0
-        for first in range(0, len(steps), _STEPS_PER_CALL):
-            budget.check()
-            count = _find_rules(chain, ledger, first, min(first + _STEPS_PER_CALL, len(steps)), count)
-        if count <= capacity and not overflowed(buckets):
-            return PassingOrder(order.rules[:count], first_rule)
-        buckets, capacity = enlarged(buckets), max(count, capacity)
-
-
-@kernel
-def _list_steps(chain: Chain, by_tick: Indices, steps: Records) -> int:
-    count, robot = 0, 0
-    for index in range(len(by_tick)):
-        waypoint = by_tick[index]
-        if waypoint < chain.first[robot]:
-            robot = 0
-        while chain.first[robot + 1] <= waypoint:
-            robot += 1
-        if waypoint < arrival_of(chain, robot):
-            a, b, step = chain.points[waypoint], chain.points[waypoint + 1], steps[count]
-            step.waypoint, step.robot, step.tick = waypoint, robot, waypoint - chain.first[robot]
-            step.middle, step.radius = (a + b) * 0.5, step_radius(chain, robot, waypoint)
-            step.reach = step.radius + 0.5 * norm(b - a)
-            count += 1
-    return count
+def new_ledger(chain: Chain, world: World, rules: int, leeway: float) -> Ledger:
+    count, robots = len(chain.points), len(chain.bodies)
+    widest = _widest_step(chain)
+    buckets = empty_buckets(world.low, world.high, 2.0 * widest, count, 1)
+    return Ledger(
+        np.empty(count, _STEP),
+        buckets,
+        widest,
+        leeway,
+        np.empty(rules, _RULE),
+        np.zeros(4, np.int64),
+        np.zeros(robots, np.int64),
+        (chain.first[:-1] - chain.first[1:]).argsort(kind="stable"),
+    )
 
 
 @kernel
-def _find_rules(chain: Chain, ledger: _Ledger, first: int, stop: int, count: int) -> int:
-    buckets = ledger.buckets
-    for own_index in range(first, stop):
-        own = ledger.steps[own_index]
-        stamp = own_index << 32  # outranks all that earlier steps left in `latest`
-        for row in rows_near(buckets, own.middle, own.middle, own.reach):
-            for cell in cells_near(buckets, row, own.middle, own.middle, own.reach):
-                link = buckets.head[cell, 0]
-                while link >= 0:
-                    index, link = follow(buckets, link)
-                    other = ledger.steps[index]
-                    if other.tick < own.tick - WINDOW:
-                        break
-                    if other.robot == own.robot or ledger.latest[other.robot] >= stamp + index:
+def _widest_step(chain: Chain) -> float:
+    widest = 0.0
+    for robot in range(len(chain.bodies)):
+        longest = 0.0
+        for step in range(chain.first[robot], chain.first[robot + 1] - 1):
+            stride = chain.points[step + 1] - chain.points[step]
+            longest = max(longest, dot(stride, stride))
+        widest = max(widest, chain.reaches[robot] + 0.5 * math.sqrt(longest))
+    return widest
+
+
+@inline
+def _describe(chain: Chain, ledger: Ledger, robot: int, waypoint: int) -> Record:
+    """The next free entry, filled in."""
+    a, b, step = chain.points[waypoint], chain.points[waypoint + 1], ledger.steps[ledger.counts[0]]
+    step.waypoint, step.robot, step.tick = waypoint, robot, waypoint - chain.first[robot]
+    step.middle, step.radius = (a + b) * 0.5, step_radius(chain, robot, waypoint)
+    step.reach, step.ends, step.ceiling = step.radius + 0.5 * norm(b - a), math.inf, math.inf
+    return step
+
+
+@inline
+def file_step(chain: Chain, ledger: Ledger, robot: int, waypoint: int) -> None:
+    middle = _describe(chain, ledger, robot, waypoint).middle
+    insert(ledger.buckets, ledger.counts[0], middle, middle, 0.0, 0)
+    ledger.counts[0] += 1
+
+
+@inline
+def settle_step(ledger: Ledger, index: int, times: Floats) -> None:
+    """Note when a step ends. Each step has one link, so they share their numbers."""
+    step, earlier = ledger.steps[index], follow(ledger.buckets, index)[1]
+    step.ends = times[step.waypoint + 1]
+    step.ceiling = max(step.ends, ledger.steps[earlier].ceiling) if earlier >= 0 else step.ends
+
+
+@inline
+def find_rules(chain: Chain, ledger: Ledger, times: Floats, robot: int, waypoint: int) -> None:
+    """Add the rules between a step and the filed ones that end late enough to matter."""
+    own, buckets = _describe(chain, ledger, robot, waypoint), ledger.buckets
+    middle, reach, since = own.middle, own.reach, times[waypoint] - ledger.leeway
+    stamp = (ledger.counts[0] + 1) << 32  # outranks all that earlier steps left in `covered`
+    for row in rows_near(buckets, middle, middle, reach + ledger.widest):
+        for cell in cells_near(buckets, row, middle, middle, reach + ledger.widest):
+            link = buckets.head[cell, 0]
+            while link >= 0 and ledger.steps[link].ceiling > since:
+                index, other = link, ledger.steps[link]
+                link, apart = follow(buckets, link)[1], middle - other.middle
+                if (
+                    dot(apart, apart) < (reach + other.reach) ** 2
+                    and other.robot != robot
+                    and ledger.covered[other.robot] < stamp + index
+                ):
+                    apart = chain.points[other.waypoint + 1] - chain.points[waypoint]
+                    lead = _time_to_close(chain, own, other, apart)
+                    if other.ends - lead <= since or not _are_close(chain, own, other):
                         continue
-                    if _are_close(chain, own, other):
-                        # A rule for this step covers the other robot's earlier ones, unless
-                        # the two run at the same time.
-                        if other.tick < own.tick:
-                            ledger.latest[other.robot] = stamp + index
-                        count = _add_rules(chain, ledger.order.rules, count, own, other)
-        insert(buckets, own_index, own.middle, own.middle, own.reach, 0)
-        ledger.order.first_rule[own.tick + 1] = count
-    return count
+                    if other.tick < own.tick:  # this rule covers the robot's earlier steps too
+                        ledger.covered[other.robot] = stamp + index
+                        _add(ledger, other.waypoint + 1, waypoint, lead)
+                    else:
+                        _keep_abreast(chain, ledger, own, other)
+
+
+@inline
+def _time_to_close(chain: Chain, own: Record, other: Record, apart: complex) -> float:
+    """The ticks that the faster of two robots needs to reach the other, from so far `apart`."""
+    speed = max(chain.bodies[own.robot].speed, chain.bodies[other.robot].speed)
+    return float(max(norm(apart) - own.radius - other.radius, 0.0) / (speed * chain.tick))
 
 
 @inline
 def _are_close(chain: Chain, own: Record, other: Record) -> bool:
-    apart = own.middle - other.middle
-    if dot(apart, apart) >= (own.reach + other.reach) ** 2:
-        return False
-    if not (is_free(chain, own.robot, own.waypoint) or is_free(chain, other.robot, other.waypoint)):
-        return False
-    points, one, two = chain.points, own.waypoint, other.waypoint
-    gap = segment_offset(points[one], points[one + 1], points[two], points[two + 1])
-    return bool(dot(gap, gap) < (own.radius + other.radius) ** 2)
+    gap, needed = own.middle - other.middle, (own.radius + other.radius) ** 2
+    if dot(gap, gap) >= needed:
+        points, one, two = chain.points, own.waypoint, other.waypoint
+        gap = segment_offset(points[one], points[one + 1], points[two], points[two + 1])
+    return bool(dot(gap, gap) < needed)
 
 
-@routine
-def _add_rules(chain: Chain, rules: Indices, count: int, own: Record, other: Record) -> int:
-    if other.tick < own.tick:
-        return _add(rules, count, other.waypoint + 1, own.waypoint)
-    for leader, follower in ((own, other), (other, own)):
-        if not _may_lead(chain, leader.waypoint, follower.waypoint, own.radius + other.radius):
-            count = _add(rules, count, follower.waypoint, leader.waypoint)
-            count = _add(rules, count, follower.waypoint + 1, leader.waypoint + 1)
-    return count
+@inline
+def _keep_abreast(chain: Chain, ledger: Ledger, own: Record, other: Record) -> None:
+    """The rules for two steps of the same tick."""
+    points, one, two, needed = chain.points, own.waypoint, other.waypoint, own.radius + other.radius
+    gap = closest_approach(points[one] - points[two], points[one + 1] - points[two + 1])
+    lead = _time_to_close(chain, own, other, gap)
+    for leader, follower in ((one, two), (two, one)):
+        if not _may_lead(chain, leader, follower, needed):
+            _add(ledger, follower, leader, lead)
+            _add(ledger, follower + 1, leader + 1, lead)
 
 
 @inline
@@ -153,7 +179,9 @@ def _may_lead(chain: Chain, leader: int, follower: int, needed: float) -> bool:
 
 
 @inline
-def _add(rules: Indices, count: int, before: int, after: int) -> int:
-    if count < len(rules):
-        rules[count, 0], rules[count, 1] = before, after
-    return count + 1
+def _add(ledger: Ledger, before: int, after: int, lead: float) -> None:
+    count = ledger.counts[1]
+    if count < len(ledger.rules):
+        rule = ledger.rules[count]
+        rule.before, rule.after, rule.lead = before, after, lead
+    ledger.counts[1] += 1

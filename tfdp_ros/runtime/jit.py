@@ -1,7 +1,7 @@
 """The decorators for compiled code.
 
-Kernels never allocate: callers pass every array in. That lets Numba drop its reference counting,
-which would otherwise cost more than the arithmetic whenever a tuple of arrays is passed on.
+Only a `builder` may allocate. Everywhere else Numba's reference counting is switched off, since it
+would cost more than the arithmetic whenever a tuple of arrays is passed on.
 """
 
 import hashlib
@@ -14,22 +14,46 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without these two flags, scaling a complex point costs a full complex product. Neither
 # reorders or fuses arithmetic, so results stay exact IEEE values.
-_OPTIONS = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy", "fastmath": {"nnan", "nsz"}}
+_OPTIONS = {
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"nnan", "nsz"},
+}
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from tfdp_ros\.([\w.]+) import (\w*)", re.MULTILINE)
 
 KERNELS: list[Any] = []
 
+# Numba compiles a function once more for each constant or narrower integer that it is called with.
+integer = cast(Callable[[Any], int], np.int64)
+boolean = cast(Callable[[Any], bool], np.bool_)
+
 
 def kernel(function: Function) -> Function:
     """A compiled entry point. It releases the GIL, and is cached on disk where that is possible."""
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    return _entry_point(function, _OPTIONS)
+
+
+def builder(function: Function) -> Function:
+    """An entry point that allocates and returns arrays, and leaves its hot loops to routines."""
+    return _entry_point(function, _OPTIONS | {"_nrt": True})
+
+
+def allocating(function: Function) -> Function:
+    """A part of a builder that allocates."""
+    return cast(Function, register_jitable(**_OPTIONS | {"_nrt": True})(function))
+
+
+def _entry_point(function: Function, options: dict[str, Any]) -> Function:
+    compiled = numba.njit(nogil=True, **options)(function)
     if root := _cache_root():
         source = _PACKAGE.joinpath(*function.__module__.split(".")[1:]).with_suffix(".py")
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / _digest(source))
@@ -53,7 +77,7 @@ def routine(function: Function) -> Function:
 
 @cache
 def _cache_root() -> Path | None:
-    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
     root = Path(numba.config.CACHE_DIR or home, "tfdp_ros")
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -67,7 +91,9 @@ def _cache_root() -> Path | None:
 def _digest(source: Path) -> str:
     """Covers all that `source` imports, because Numba misses edits to code in other files."""
     text = source.read_text(encoding="utf-8")
-    imports = [(_PACKAGE.joinpath(*module.split(".")), name) for module, name in _IMPORT.findall(text)]
+    imports = [
+        (_PACKAGE.joinpath(*module.split(".")), name) for module, name in _IMPORT.findall(text)
+    ]
     files = [Path(f"{path / name if path.is_dir() else path}.py") for path, name in imports]
     parts = [text, *(_digest(file) for file in files if file.is_file())]
     return hashlib.sha256("".join(parts).encode()).hexdigest()[:16]

@@ -1,14 +1,11 @@
-"""The state of a schedule in the making, in arrays that compiled code can work on and pause over."""
+"""A schedule in the making, in arrays that compiled code can work on and pause over."""
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from tfdp_ros.runtime.hashing import scramble
-from tfdp_ros.runtime.jit import inline, kernel, routine
-from tfdp_ros.search.routes import Routes, row_of
-from tfdp_ros.search.sipp import DISTANCE_COST, Search, Task, advance, begin
+from tfdp_ros.runtime.jit import inline, integer, kernel, routine
+from tfdp_ros.search.routes import Routes
+from tfdp_ros.search.sipp import DISTANCE_COST, Search, Task, advance, start
 from tfdp_ros.search.traffic import (
     FIXED,
     FOREVER,
@@ -36,6 +33,8 @@ ROBOT = record_type(
     cost="f8",  # of its path, without tolls
     first="i8",  # its pieces, other than FIXED ones
     stop="i8",
+    rival="i8",  # the last robot that it clashed with, or -1
+    clash="c16",  # where
 )
 TALLY = record_type(
     pieces="i8",
@@ -47,7 +46,8 @@ TALLY = record_type(
     gain="f8",  # the cost that replanning groups has saved
     greed="f8",
     draws="i8",  # the state of the random numbers
-    searches="i8",
+    most_greed="f8",
+    began="i8",  # the pops before the robot in hand
 )
 
 
@@ -58,7 +58,7 @@ class Board(NamedTuple):
     robots: Records  # of ROBOT
     tally: Records  # [1] of TALLY
     queue: Indices  # the robots without a path; the last is next
-    crossed: NDArray[np.bool_]  # [robots]
+    crossed: Indices  # [robots]: 0, or one more than a piece of its that a path runs into
 
 
 @inline
@@ -77,14 +77,22 @@ def draw(board: Board, count: int) -> int:
 @routine
 def search_for(board: Board, robot: int, pops: int, resume: bool) -> int:
     """Run the search for a robot, with the greed and the bound that are in its cursor."""
-    routes, table = board.routes, board.routes.tables[row_of(board.routes, robot)]
+    routes = board.routes
     cursor, body, route = board.search.cursor[0], routes.bodies[robot], routes.routes[robot]
-    task = Task(routes.terrain, board.traffic, board.search, table, body, route, cursor)
+    task = Task(
+        routes.terrain,
+        board.traffic,
+        board.search,
+        routes.tables,
+        body,
+        route,
+        cursor,
+        board.crossed[:0],
+    )
     if not resume:
         cursor.departure, cursor.pace = board.robots[robot].departure, board.robots[robot].pace
         cursor.pops += _SET_UP_POPS
-        board.tally[0].searches += 1
-        begin(task)
+        start(task)
     return advance(task, pops)
 
 
@@ -98,9 +106,13 @@ def withdraw(board: Board, robot: int) -> None:
 
 
 @inline
-def _add(board: Board, robot: int, kind: int, a: complex, b: complex, begin: float, end: float) -> None:
+def _add(
+    board: Board, robot: int, kind: int, a: complex, b: complex, begin: float, end: float
+) -> None:
     tally, body = board.tally[0], board.routes.bodies[robot]
-    tally.pieces = add_leg(board.traffic, tally.pieces, body, robot, np.int64(kind), (a, b, begin, end))
+    tally.pieces = add_leg(
+        board.traffic, tally.pieces, body, robot, integer(kind), (a, b, begin, end)
+    )
 
 
 @routine
@@ -119,7 +131,10 @@ def fix_prefix(board: Board, robot: int, prefixes: Tracks, tick: float, until: f
     last = prefixes.first[robot + 1] - 1
     for sample in range(prefixes.first[robot], last + 1):
         a, b = prefixes.points[sample], prefixes.points[min(sample + 1, last)]
-        begin, end = prefixes.times[sample] / tick, until if sample == last else prefixes.times[sample + 1] / tick
+        begin, end = (
+            prefixes.times[sample] / tick,
+            until if sample == last else prefixes.times[sample + 1] / tick,
+        )
         if begin < end:
             _add(board, robot, FIXED, a, b, begin, end)
 
@@ -131,20 +146,31 @@ def follow_path(board: Board, robot: int, last: int, is_laying: bool) -> None:
     Either reserve it, or mark in `crossed` the planned robots that it runs into.
     """
     states, entry, body = board.search.states, board.robots[robot], board.routes.bodies[robot]
-    index, following = last, np.int64(-1)
+    index, following = last, integer(-1)
     while index >= 0:  # the search is over, so `tried` is free to point the other way
-        states[index].tried, following, index = following, index, np.int64(states[index].parent)
+        states[index].tried, following, index = following, index, integer(states[index].parent)
     first, drive = board.tally[0].pieces, 0.0
     while following >= 0:
         state = states[following]
-        following = np.int64(state.tried)
+        following = integer(state.tried)
         ahead = states[following] if following >= 0 else state
         leaves = ahead.departure if following >= 0 else FOREVER
-        for b, begin, end in ((state.point, state.arrival, leaves), (ahead.point, leaves, ahead.arrival)):
+        for b, begin, end in (
+            (state.point, state.arrival, leaves),
+            (ahead.point, leaves, ahead.arrival),
+        ):
             if begin < end and is_laying:
-                _add(board, robot, RESTING if end == FOREVER else MOVING, state.point, b, begin, end)
+                _add(
+                    board, robot, RESTING if end == FOREVER else MOVING, state.point, b, begin, end
+                )
             elif begin < end:
-                try_move(board.traffic, body, Move(state.point, b, int(end - begin)), begin, board.crossed)
+                try_move(
+                    board.traffic,
+                    body,
+                    Move(state.point, b, int(end - begin)),
+                    begin,
+                    board.crossed,
+                )
         drive += norm(ahead.point - state.point) * entry.pace
     if is_laying:
         entry.first, entry.stop = first, board.tally[0].pieces
@@ -155,7 +181,7 @@ def follow_path(board: Board, robot: int, last: int, is_laying: bool) -> None:
 def compact(board: Board) -> None:
     """Drop the withdrawn pieces, and file the others anew."""
     traffic, tally, count = board.traffic, board.tally[0], 0
-    roll_back(traffic.buckets, np.int64(0))
+    roll_back(traffic.buckets, integer(0))
     for index in range(tally.pieces):
         piece = traffic.pieces[index]
         if piece.kind == WITHDRAWN:

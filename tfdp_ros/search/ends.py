@@ -1,17 +1,19 @@
 """Check the starts and goals, and move robots out of the small overlaps that a start may have."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfdp_ros.model import Status
+from tfdp_ros.model.checks import Floats
+from tfdp_ros.model.plan import LONGEST_SPAN
 from tfdp_ros.runtime.budget import Budget
 from tfdp_ros.runtime.jit import inline, kernel, routine
 from tfdp_ros.search.refusal import NoPlan, listed
 from tfdp_ros.world.bodies import radius_on
 from tfdp_ros.world.buckets import cells_near, follow, rows_near
-from tfdp_ros.world.fleet import Fleet, Motion
+from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.geometry import (
     Record,
     Records,
@@ -21,6 +23,7 @@ from tfdp_ros.world.geometry import (
     segment_offset,
 )
 from tfdp_ros.world.overlaps import Overlap, describe, is_tolerated, overlaps_at
+from tfdp_ros.world.tracks import Tracks, join_tracks, track_of
 from tfdp_ros.world.walls import Walls, nearest_wall
 
 _NEIGHBOUR = record_type(a="c16", b="c16", pad="f8")  # a robot's way during one wave of escapes
@@ -33,51 +36,64 @@ def free_ends(fleet: Fleet, budget: Budget) -> tuple[Fleet, str]:
     overlaps = overlaps_at(fleet, "start")
     if deep := [overlap for overlap in overlaps if not is_tolerated(fleet, overlap)]:
         raise NoPlan(Status.START_BLOCKED, [describe(fleet, "start", each) for each in deep])
-    parked, stays = fleet.parked.copy(), fleet.bodies["start"] == fleet.bodies["goal"]
+    clashes = overlaps_at(fleet, "goal")
+    if not overlaps and not clashes:
+        return fleet, ""
+    parked, stays = fleet.bodies["parked"].copy(), fleet.bodies["start"] == fleet.bodies["goal"]
     blocked = []
-    for overlap in overlaps_at(fleet, "goal"):
+    for overlap in clashes:
         if stays[list(overlap.robots)].all():  # the start's overlap, and nowhere to go
             parked[list(overlap.robots)] = True
         else:
             blocked.append(describe(fleet, "goal", overlap))
     if blocked:
         raise NoPlan(Status.GOAL_BLOCKED, blocked)
-    if not overlaps:
-        return fleet, ""
     note = listed([describe(fleet, "start", overlap) for overlap in overlaps])
-    fleet = _escaped(replace(fleet, parked=parked), overlaps, budget)
-    return fleet, f"{note}. This is within start_tolerance, and no overlap grows."
+    escaped = fleet.committed_to(_escapes(fleet, overlaps, parked, budget), parked)
+    for robot in np.flatnonzero(fleet.bodies["committed"]).tolist():  # exactly as they came
+        track_of(escaped.prefixes, robot)[1][:] = track_of(fleet.prefixes, robot)[1]
+    return escaped, f"{note}. This is within start_tolerance, and no overlap grows."
 
 
-def _escaped(fleet: Fleet, overlaps: list[Overlap], budget: Budget) -> Fleet:
+def _escapes(
+    fleet: Fleet, overlaps: list[Overlap], parked: NDArray[np.bool_], budget: Budget
+) -> Tracks:
     """Robots leave in waves, each in one straight move, while those that they overlap wait."""
-    bodies, prefixes = fleet.slim_bodies, dict(fleet.prefixes)
-    involved = {robot for overlap in overlaps for robot in overlap.robots}
-    waiting = sorted(robot for robot in involved - prefixes.keys() if not fleet.parked[robot])
+    bodies = fleet.slim_bodies
+    prefixes = [track_of(fleet.committed, robot) for robot in range(len(bodies))]
+    involved = sorted({robot for overlap in overlaps for robot in overlap.robots})
+    waiting = [robot for robot in involved if not parked[robot] and not bodies["committed"][robot]]
     ways = np.empty(len(bodies), _NEIGHBOUR)
     ways["b"], ways["pad"] = bodies["start"], bodies["radius"] + bodies["margin"]
     clock = 0.0
     while waiting:
         ways["a"] = ways["b"]
-        stuck = []
+        stuck, wave = [], 0.0
         for robot in waiting:
             budget.check()
             if not _find_escape(fleet.world.walls, bodies, robot, ways, _near(ways, robot)):
                 stuck.append(robot)
+            elif (way := ways[robot]).a != way.b:
+                times, shares = _dash(abs(way.b - way.a), bodies[robot])
+                if clock > 0.0:
+                    times, shares = np.append(-clock, times), np.append(0.0, shares)
+                prefixes[robot] = clock + times, way.a + (way.b - way.a) * shares
+                wave = max(wave, float(times[-1]))
         if len(stuck) == len(waiting):
             pinched = [overlap for overlap in overlaps if set(overlap.robots) & set(stuck)]
             reasons = [f"{describe(fleet, 'start', each)}, with no way out" for each in pinched]
             raise NoPlan(Status.START_BLOCKED, reasons)
-        span = 1.001 * float((abs(ways["b"] - ways["a"]) / bodies["speed"]).max())
-        for robot in set(waiting) - set(stuck):
-            times = np.unique([0.0, clock, clock + span])
-            points = np.full(len(times), ways["a"][robot])
-            points[-1] = ways["b"][robot]
-            prefixes[robot] = Motion(times, points)
-        clock, waiting = clock + span, stuck
-    moved = fleet.bodies.copy()
-    moved["committed"][list(prefixes)] = [prefix.times[-1] for prefix in prefixes.values()]
-    return replace(fleet, bodies=moved, prefixes=prefixes)
+        clock, waiting = clock + wave, stuck
+    return join_tracks(*zip(*prefixes, strict=True))
+
+
+def _dash(length: float, body: Record) -> tuple[Floats, Floats]:
+    """The times of a straight move from rest to rest, and the share of the way done at each."""
+    if body["accel"] == math.inf:
+        return np.array([0.0, 1.001 * length / body["speed"]]), np.array([0.0, 1.0])
+    span = 2.02 * max(length / body["speed"], math.sqrt(length / body["accel"]))
+    clock = np.linspace(0.0, 1.0, min(2 * math.ceil(span / LONGEST_SPAN / 2), 100_000) + 1)
+    return span * clock, np.where(clock < 0.5, 2 * clock**2, 1 - 2 * (1 - clock) ** 2)
 
 
 def _near(ways: Records, robot: int) -> Records:
@@ -117,10 +133,10 @@ def _leaves_all(
     ways: Records,
     near: Records,
 ) -> bool:
-    radius = max(radius_on(body, start, end), radius_on(body, end, end))
+    radius = radius_on(body, start, end)
     for index in range(len(near)):
         way, other = ways[near[index]], bodies[near[index]]
-        pad = max(radius_on(other, way.a, way.a), radius_on(other, way.b, way.b))
+        pad = radius_on(other, way.a, way.b)
         if not _leaves(start, end, way.a, way.b, radius + pad):
             return False
     for row in rows_near(walls.buckets, start, end, radius):
@@ -138,7 +154,6 @@ def _leaves_all(
 def _leaves(start: complex, end: complex, a: complex, b: complex, reach: float) -> bool:
     """Whether a move ends beyond `reach` of a segment, and never gets nearer while within it."""
     before = norm(offset_from(start, a, b))
-    return (
-        norm(offset_from(end, a, b)) >= reach
-        and norm(segment_offset(start, end, a, b)) >= min(reach, before * (1.0 - 1e-9))
+    return norm(offset_from(end, a, b)) >= reach and norm(segment_offset(start, end, a, b)) >= min(
+        reach, before * (1.0 - 1e-9)
     )

@@ -1,4 +1,4 @@
-"""Find a schedule, on ever finer roadmaps and with ever more patience."""
+"""Find a plan without contact: by priorities, on ever finer roadmaps, or as a crowd."""
 
 import itertools
 import math
@@ -7,77 +7,72 @@ import numpy as np
 
 from tfdp_ros.model import Status
 from tfdp_ros.runtime.budget import Budget, OutOfTime
+from tfdp_ros.search.crowd import crowd_guess, is_lattice_crowd
+from tfdp_ros.search.guess import Guess
 from tfdp_ros.search.refusal import NoPlan
-from tfdp_ros.search.routes import Routes, Terrain, find_routes
-from tfdp_ros.search.schedule import Schedule
+from tfdp_ros.search.routes import Routes, find_routes
+from tfdp_ros.search.schedule import HASTY, Schedule
+from tfdp_ros.search.terrain import spacings_for, terrain_for
 from tfdp_ros.world.enclosure import is_cut_off
 from tfdp_ros.world.fleet import Fleet
 
-_MOST_TICKS = 5_000  # for the longest trip alone; beyond these, ticks get longer
-_MOST_WAYPOINTS = 3_000_000
+_FEW_POPS = 1_500_000  # about a second; no search is given up as too long before that
+_POPS_PER_CELL = 60  # of the routes
 
 
-def first_guess(fleet: Fleet, seed: int, budget: Budget) -> Schedule:
-    """A finished schedule. Raises `NoPlan` if a goal is out of reach, or if time runs out."""
-    movers = np.flatnonzero(~fleet.parked)
-    smallest, largest = _radii(fleet)
-    spacings = fleet.world.spacings(smallest + fleet.slack)
-    origins = fleet.committed.points[fleet.committed.first[1:] - 1]
-    schedule = None
+def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> Guess:
+    """Raises `NoPlan` if a goal is out of reach, or if time runs out."""
+    spacings, schedule = spacings_for(fleet), None
     try:
-        for attempt in itertools.count():
+        if is_lattice_crowd(fleet, spacings[0]) and (
+            guess := crowd_guess(fleet, seed + first_attempt, budget)
+        ):
+            return guess
+        for attempt in itertools.count(first_attempt):
             spacing = spacings[attempt % len(spacings)]
-            terrain = Terrain(fleet.world.walls, fleet.world.roadmap(spacing, smallest, largest, budget))
-            routes = find_routes(terrain, fleet.slim_bodies, origins, budget)
-            durations = routes.routes["length"] / fleet.bodies["speed"]
-            if durations.max() == math.inf:
+            routes = find_routes(fleet, terrain_for(fleet, spacing, budget), budget)
+            length = sum(routes.routes["length"].tolist())
+            if length == math.inf:
                 _refuse_if_hopeless(fleet, routes, len(spacings) == 1, budget)
                 spacings.remove(spacing)
                 continue
-            schedule = Schedule(fleet, routes, _tick(fleet, spacing, durations), seed + attempt)
-            if attempt >= len(spacings):
-                durations *= np.random.default_rng([seed, attempt]).lognormal(0.0, 0.5, len(durations))
-            order = movers[np.argsort(durations[movers], kind="stable")]
-            if schedule.plan(order, (4 * len(order) + 10) * (1 + attempt), budget):
-                return schedule
+            rounds = 1 + attempt // len(spacings)
+            pops = rounds**2 * max(_FEW_POPS, _POPS_PER_CELL * length / spacing)
+            schedule = Schedule(fleet, routes, seed + attempt, HASTY, is_shuffled=rounds > 1)
+            if schedule.plan((4 * len(fleet.movers) + 10) * rounds, pops, budget):
+                return schedule.guess()
+            is_joint_task = schedule.pops >= pops or (attempt + 1) % len(spacings) == 0
+            if is_joint_task and (guess := crowd_guess(fleet, seed + attempt, budget)):
+                return guess
     except OutOfTime:
         pass
-    unplanned = movers.tolist() if schedule is None else schedule.unplanned
-    raise NoPlan(Status.TIMEOUT, [f"no path found in time for {_task(fleet, each)}" for each in unplanned])
+    stuck = [(robot, -1, 0j) for robot in fleet.movers] if schedule is None else schedule.conflicts
+    raise NoPlan(Status.TIMEOUT, [_trouble(fleet, *each) for each in stuck] or ["time ran out"])
 
 
-def _radii(fleet: Fleet) -> tuple[float, float]:
-    """The least and the most room that a robot that moves needs anywhere."""
-    bodies = fleet.slim_bodies if fleet.parked.all() else fleet.slim_bodies[~fleet.parked]
-    least = bodies["radius"] + np.minimum(bodies["departure_margin"], bodies["goal_margin"])
-    return float(least.min()), float(bodies["radius"].max()) + fleet.problem.margin
-
-
-def _refuse_if_hopeless(
-    fleet: Fleet, routes: Routes, is_finest: bool, budget: Budget
-) -> None:
+def _refuse_if_hopeless(fleet: Fleet, routes: Routes, is_finest: bool, budget: Budget) -> None:
     """For when the roadmap has no route for some robots even if they are alone."""
     lost = np.flatnonzero(np.isinf(routes.routes["length"])).tolist()
     for robot in lost:
-        body, origin = fleet.bodies[robot], routes.routes[robot].origin
-        if is_cut_off(fleet.world.walls, origin, body.goal, body.radius - fleet.tolerance, budget):
+        origin, goal = complex(fleet.origins[robot]), complex(fleet.bodies["goal"][robot])
+        radius = fleet.problem.robots[robot].radius
+        if is_cut_off(fleet.world.walls, origin, goal, radius - fleet.tolerance, budget):
             reason = f"no gap on the way is wide enough for {_task(fleet, robot)}"
-            raise NoPlan(Status.UNREACHABLE, [f"{reason} with its radius of {body.radius:g} m"])
+            raise NoPlan(Status.UNREACHABLE, [f"{reason} with its radius of {radius:g} m"])
     if is_finest:
         margin = fleet.problem.margin
         cause = f"with a margin of {margin:g} m" if margin else "through the tightest gaps"
-        raise NoPlan(Status.TIMEOUT, [f"no route found {cause} for {_task(fleet, each)}" for each in lost])
+        reasons = [f"no route found {cause} for {_task(fleet, each)}" for each in lost]
+        raise NoPlan(Status.TIMEOUT, reasons)
 
 
-def _tick(fleet: Fleet, spacing: float, durations: np.ndarray) -> float:
-    """No robot moves more than its radius in a tick, and a lattice step takes a whole number."""
-    bodies = fleet.bodies
-    nimblest = bodies[np.argmin(np.where(fleet.parked, np.inf, bodies["radius"] / bodies["speed"]))]
-    tick = spacing / nimblest.speed / math.ceil(spacing / nimblest.radius - 1e-6)
-    trips = durations + bodies["committed"]
-    return float(max(tick, trips.max() / _MOST_TICKS, trips.sum() / _MOST_WAYPOINTS))
+def _trouble(fleet: Fleet, robot: int, rival: int, place: complex) -> str:
+    sentence = f"no path found in time for {_task(fleet, robot)}"
+    if rival < 0:
+        return sentence
+    return f"{sentence}, which is in conflict with {fleet.name(rival)} near {fleet.place(place)}"
 
 
 def _task(fleet: Fleet, robot: int) -> str:
-    body = fleet.bodies[robot]
-    return f"{fleet.name(robot)} from {fleet.place(body.departure)} to {fleet.place(body.goal)}"
+    begin, end = (fleet.place(fleet.bodies[field][robot]) for field in ("departure", "goal"))
+    return f"{fleet.name(robot)} from {begin} to {end}"

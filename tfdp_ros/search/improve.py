@@ -1,10 +1,8 @@
-"""Large-neighbourhood search: replan a late robot with those that delay it, and keep what is better."""
+"""Large-neighbourhood search: replan a late robot with those that delay it, and keep any gain."""
 
 import math
 
-import numpy as np
-
-from tfdp_ros.runtime.jit import inline, kernel, routine
+from tfdp_ros.runtime.jit import boolean, inline, integer, kernel, routine
 from tfdp_ros.search import sipp
 from tfdp_ros.search.board import Board, draw, follow_path, has_room, search_for, withdraw
 from tfdp_ros.search.priorities import UNTIDY
@@ -28,7 +26,7 @@ def improve(board: Board, movers: Indices, saved: Records, pops: int) -> int:
         if 2 * tally.pieces > len(board.traffic.pieces):
             return sipp.FULL
         late = movers[draw(board, len(movers))]
-        for _ in range(draw(board, np.int64(4))):  # a tournament
+        for _ in range(draw(board, integer(4))):  # a tournament
             rival = movers[draw(board, len(movers))]
             late = rival if _delay(board, rival) > _delay(board, late) else late
         _replan(board, _choose_group(board, late), saved)
@@ -50,9 +48,9 @@ def _delay(board: Board, robot: int) -> float:
 @routine
 def _search(board: Board, robot: int, bound: float) -> int:
     cursor = board.search.cursor[0]
-    cursor.greed = 1.0 + (board.tally[0].greed - 1.0) * (0.25 + 0.25 * draw(board, np.int64(4)))
+    cursor.greed = 1.0 + (sipp.LEAST_GREED - 1.0) * (0.25 + 0.25 * draw(board, integer(4)))
     cursor.bound = bound + (cursor.greed - 1.0) * _alone(board, robot)
-    return search_for(board, robot, np.int64(_POPS_PER_SEARCH), np.bool_(False))
+    return search_for(board, robot, integer(_POPS_PER_SEARCH), boolean(False))
 
 
 @inline
@@ -64,20 +62,20 @@ def _set_tolls(board: Board, toll: float, yielding: bool) -> None:
 @routine
 def _choose_group(board: Board, late: int) -> int:
     """Queue `late` and some of those on a better way for it. Returns how many that is."""
-    entry, size, seen = board.robots[late], 1 + draw(board, np.int64(LARGEST_GROUP)), 0
+    entry, size, seen = board.robots[late], 1 + draw(board, integer(LARGEST_GROUP)), 0
     first, stop = entry.first, entry.stop
     board.queue[0] = late
     if size == 1:
         return 1
     withdraw(board, late)
-    _set_tolls(board, max(_delay(board, late), 0.0) * 0.02 * draw(board, np.int64(8)), True)
+    _set_tolls(board, max(_delay(board, late), 0.0) * 0.02 * draw(board, integer(8)), True)
     last = _search(board, late, math.inf)
     if last >= 0:
         follow_path(board, late, last, False)
     _restore(board, late, first, stop)
     for other in range(len(board.robots)):
         if board.crossed[other]:  # a reservoir sample, in random order
-            board.crossed[other], seen = False, seen + 1
+            board.crossed[other], seen = 0, seen + 1
             place = 1 + draw(board, seen)
             if place < size:
                 if seen < size:

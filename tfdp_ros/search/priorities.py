@@ -7,9 +7,7 @@ disturbing that robot again, which steers the fleet out of cycles.
 
 import math
 
-import numpy as np
-
-from tfdp_ros.runtime.jit import kernel, routine
+from tfdp_ros.runtime.jit import inline, integer, kernel, routine
 from tfdp_ros.search import sipp
 from tfdp_ros.search.board import (
     Board,
@@ -26,6 +24,7 @@ from tfdp_ros.world.buckets import overflowed
 from tfdp_ros.world.geometry import norm, offset_from
 
 DONE, UNTIDY = 0, -4  # beside the outcomes of a search; UNTIDY asks for `compact`
+_BRISK_POPS = 8  # per cell of a route
 _TOLL_RISE = 1.5
 _TRAP_REACH = 6.0  # radii round a start within which a robot may be what shuts it in
 
@@ -67,16 +66,34 @@ def _adopt(board: Board, robot: int, last: int) -> bool:
     follow_path(board, robot, last, False)
     follow_path(board, robot, last, True)
     tally.waiting, tally.yielding = tally.waiting - 1, 0
+    _adapt_greed(board, robot)
     for other in range(len(board.robots)):
         board.traffic.yielding[other] = False
         if board.crossed[other]:
-            board.crossed[other] = False
+            _note_clash(board, robot, other, board.traffic.pieces[board.crossed[other] - 1].a)
+            board.crossed[other] = 0
             withdraw(board, other)
             hold_start(board, other)
             board.traffic.tolls[other] = min(board.traffic.tolls[other] * _TOLL_RISE, 1e9)
             board.queue[tally.waiting] = other
             tally.waiting, tally.evictions = tally.waiting + 1, tally.evictions - 1
     return bool(tally.evictions >= 0)
+
+
+@inline
+def _note_clash(board: Board, robot: int, other: int, place: complex) -> None:
+    for one, two in ((robot, other), (other, robot)):
+        board.robots[one].rival, board.robots[one].clash = two, place
+
+
+@inline
+def _adapt_greed(board: Board, robot: int) -> None:
+    """Searches get longer as the world fills up, and greed makes them shorter again."""
+    tally, pops = board.tally[0], board.search.cursor[0].pops
+    cells = board.routes.routes[robot].length / board.routes.terrain.roadmap.field.spacing
+    is_long = pops - tally.began > _BRISK_POPS * (cells + 10.0)
+    greed = tally.greed * (1.08 if is_long else 0.97)
+    tally.greed, tally.began = min(max(greed, sipp.LEAST_GREED), tally.most_greed), pops
 
 
 @routine
@@ -92,7 +109,7 @@ def _make_more_yield(board: Board, robot: int) -> bool:
         entry.hold = min(2.0 * entry.hold, 4096.0)
     body, origin = board.routes.bodies[robot], board.routes.routes[robot].origin
     added = 0
-    for _ in range(1 + draw(board, np.int64(3)) + 2 * tally.yielding):
+    for _ in range(1 + draw(board, integer(3)) + 2 * tally.yielding):
         first, soonest = -1, math.inf
         for index in range(tally.pieces):
             piece = traffic.pieces[index]
@@ -104,6 +121,7 @@ def _make_more_yield(board: Board, robot: int) -> bool:
         if first < 0:
             break
         traffic.yielding[first], added = True, added + 1
+        _note_clash(board, robot, integer(first), origin)
     tally.yielding += added
     if added == 0:
         for other in range(len(board.robots)):

@@ -1,168 +1,150 @@
-"""How far each robot is from its goal when it is alone, from every node near its way."""
+"""How far each robot is from its goal when it is alone, from every node."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tfdp_ros.runtime.budget import Budget
-from tfdp_ros.runtime.jit import inline, kernel, routine
-from tfdp_ros.search.heap import ENTRY, pop, push
-from tfdp_ros.world.bodies import is_tapered, radius_on
+from tfdp_ros.runtime.jit import builder, inline, kernel
+from tfdp_ros.runtime.lanes import WIDTH
+from tfdp_ros.search.sweeps import NO_WAY, UNITS_PER_CELL, Tables, Words, fill_tables
+from tfdp_ros.search.terrain import END_CELLS, Terrain, in_sight
+from tfdp_ros.world.bodies import BODY, radius_on
 from tfdp_ros.world.field import cell_of
-from tfdp_ros.world.geometry import Indices, Points, Record, Records, dot, norm, record_type
-from tfdp_ros.world.roadmap import Roadmap, nodes_around, rows_around
-from tfdp_ros.world.walls import Walls, is_clear
+from tfdp_ros.world.fleet import Fleet
+from tfdp_ros.world.geometry import Indices, Points, Record, Records, norm, record_type
+from tfdp_ros.world.roadmap import edges_of, nodes_around, rows_around
 
-END_CELLS = 2  # a start or goal joins the nodes within this many cells
-_TABLE_BYTES = 256 << 20
-_FOCUS = 0.7  # weight of the pull toward the start; more would settle nodes out of order
-_LOOK_BACK = 4.5  # cells over which a run of edges is measured as a straight line
-
-# `length` is infinite if the roadmap has no route. The table is complete for nodes whose
-# distance plus the pull is within `horizon`, which is 0 if the goal is in plain sight.
-ROUTE = record_type(origin="c16", length="f8", horizon="f8")
-Table = NDArray[np.float32]
-
-
-class Terrain(NamedTuple):
-    walls: Walls
-    roadmap: Roadmap
-
-
-class _Scratch(NamedTuple):
-    heap: Records
-    anchor: NDArray[np.int32]  # [nodes]: the node from which each is measured; ~anchor if settled
+_WORTH_KEEPING = 2_000  # nodes; a smaller table is as quickly made as looked up
+ROUTE = record_type(
+    origin="c16",
+    length="f8",  # infinite if the roadmap has no route
+    row="i8",  # of the tables; -1 if the goal is in plain sight, and none is needed
+    entry="i8",  # the node at which it joins the roadmap
+)
 
 
 class Routes(NamedTuple):
-    """Distance tables for a fleet. Beyond a memory bound, they are worked out again on demand."""
-
     terrain: Terrain
     bodies: Records
     routes: Records  # of ROUTE
-    tables: Table  # [rows, nodes]; a robot uses the row of its number modulo the rows
-    owners: Indices  # [rows]
-    scratch: _Scratch
+    tables: Tables
 
 
-def find_routes(terrain: Terrain, bodies: Records, origins: Points, budget: Budget) -> Routes:
-    count, nodes = len(bodies), len(terrain.roadmap.nodes)
-    rows = min(count, max(budget.threads, _TABLE_BYTES // (4 * nodes + 4)))
-    tables, owners = np.empty((rows, nodes), np.float32), np.empty(rows, np.int64)
-    routes = Routes(terrain, bodies, np.empty(count, ROUTE), tables, owners, _scratch(terrain))
-
-    def fill(first: int, stop: int, base: int) -> None:
-        own = routes._replace(scratch=_scratch(terrain)) if stop - first < rows else routes
-        _fill_tables(base + first, base + stop, own, origins)
-
-    for base in range(0, count, rows):
-        budget.spread(fill, min(rows, count - base), 15 * nodes, base)
+def find_routes(fleet: Fleet, terrain: Terrain, budget: Budget) -> Routes:
+    """Routes with a table for each robot that cannot see its goal. The world keeps the tables."""
+    bodies, memory, nodes = fleet.slim_bodies, fleet.world.tables, len(terrain.roadmap.nodes)
+    entries, robots, costs = _look_around(terrain, bodies, fleet.origins)
+    routes = Routes(terrain, bodies, entries, empty_tables(terrain, len(robots)))
+    if nodes < _WORTH_KEEPING or 2 * nodes * len(robots) > memory.capacity:
+        add_tables(routes, costs, robots, 0, budget)
+        return routes
+    keys = {robot: _table_key(fleet, terrain, robot) for robot in robots.tolist()}
+    kept = {robot: table for robot, key in keys.items() if (table := memory.get(key))}
+    distances, units = routes.tables
+    for row, table in enumerate(kept.values()):
+        distances[row], units[row] = table
+    measure_routes(routes, np.array(list(kept), np.int64), 0)
+    new = [robot for robot in keys if robot not in kept]
+    add_tables(routes, costs, np.array(new, np.int64), len(kept), budget)
+    for row, robot in enumerate(new, start=len(kept)):
+        memory.put(keys[robot], (distances[row].copy(), units[row]), 2 * nodes)
     return routes
 
 
-def _scratch(terrain: Terrain) -> _Scratch:
-    nodes, edges = len(terrain.roadmap.nodes), len(terrain.roadmap.edges)
-    return _Scratch(np.empty(nodes + edges + 1, ENTRY), np.empty(nodes, np.int32))
+def _table_key(fleet: Fleet, terrain: Terrain, robot: int) -> tuple[object, ...]:
+    body = dict(zip(BODY.names or (), fleet.slim_bodies[robot].tolist(), strict=True))
+    tight = body["departure"] if body["departure_margin"] < body["margin"] else None
+    margins = body["margin"], body["departure_margin"], body["goal_margin"]
+    return (
+        terrain.roadmap.field.spacing,
+        terrain.roadmap.radii,
+        body["goal"],
+        body["radius"],
+        margins,
+        tight,
+    )
 
 
-@inline
-def row_of(routes: Routes, robot: int) -> int:
-    """The row of `tables` that now holds a robot's distances, to be read through `remaining`."""
-    if routes.owners[robot % len(routes.owners)] != robot:
-        _fill_table(routes, robot)
-    return robot % len(routes.owners)
+def empty_tables(terrain: Terrain, rows: int) -> Tables:
+    return Tables(np.empty((rows, len(terrain.roadmap.nodes)), np.uint16), np.empty(rows))
 
 
-@inline
-def remaining(route: Record, table: Table, goal: complex, node: int, point: complex) -> float:
-    """About how far `node`, which is at `point`, is from the goal."""
-    if route.horizon == 0.0:
-        return norm(goal - point)
-    beyond = route.horizon - _FOCUS * norm(point - route.origin)
-    return float(table[node] if table[node] <= beyond else max(beyond, norm(goal - point)))
+def add_tables(routes: Routes, costs: Words, robots: Indices, row: int, budget: Budget) -> None:
+    """Fill the rows from `row` on for these robots, and measure their routes."""
+    if len(robots):
+        tables = Tables(routes.tables.distances[row:], routes.tables.units[row:])
+        blocks, arguments = -(-len(robots) // WIDTH), (routes.terrain, costs, routes.bodies, robots)
+        budget.spread(fill_tables, blocks, 15 * len(costs), *arguments, tables)
+        measure_routes(routes, robots, row)
 
 
-@routine
-def can_drive(walls: Walls, body: Record, a: complex, b: complex, steps: int) -> bool:
-    """Whether the line is clear of walls. A tapering margin is judged in `steps` equal steps."""
-    if is_clear(walls, a, b, body.radius + body.margin):
-        return True
-    if not is_tapered(body):
-        return False
-    for step in range(steps):
-        begin, end = a + (b - a) * (step / steps), a + (b - a) * ((step + 1) / steps)
-        if not is_clear(walls, begin, end, radius_on(body, begin, end)):
-            return False
-    return True
-
-
-@inline
-def _in_sight(walls: Walls, body: Record, a: complex, b: complex) -> bool:
-    return can_drive(walls, body, a, b, int(norm(b - a) / body.radius) + 1)
+@builder
+def _look_around(
+    terrain: Terrain, bodies: Records, origins: Points
+) -> tuple[Records, Indices, Words]:
+    """Routes as if all were straight, the robots for which that is wrong, and the edges' costs."""
+    routes, hidden, count = np.empty(len(bodies), ROUTE), np.empty(len(bodies), np.int64), 0
+    for robot in range(len(bodies)):
+        route, body = routes[robot], bodies[robot]
+        route.origin, route.length, route.row = origins[robot], norm(body.goal - origins[robot]), -1
+        route.entry = -1
+        if route.length > 0.0 and not in_sight(terrain, body, route.origin, body.goal):
+            hidden[count] = robot
+            count += 1
+    edges = terrain.roadmap.edges
+    costs, scale = np.empty(len(edges), np.uint32), UNITS_PER_CELL / terrain.roadmap.field.spacing
+    for index in range(len(edges)):
+        costs[index] = max(1, int(edges[index].length * scale + 0.5))
+    return routes, hidden[:count], costs
 
 
 @kernel
-def _fill_tables(first: int, stop: int, routes: Routes, origins: Points) -> None:
-    for robot in range(first, stop):
-        routes.routes[robot].origin = origins[robot]
-        _fill_table(routes, robot)
+def measure_routes(routes: Routes, robots: Indices, first_row: int) -> None:
+    """Join the origins of these robots to the roadmap, by their tables from `first_row` on."""
+    terrain, roadmap = routes.terrain, routes.terrain.roadmap
+    for place in range(len(robots)):
+        route, body = routes.routes[robots[place]], routes.bodies[robots[place]]
+        route.row, route.length, route.entry = first_row + place, math.inf, -1
+        column, row = cell_of(roadmap.field, route.origin)
+        for near_row in rows_around(roadmap, row, END_CELLS):
+            for node in nodes_around(roadmap, column, near_row, END_CELLS):
+                point = roadmap.nodes[node]
+                length = norm(point - route.origin) + on_roadmap(routes.tables, route.row, node)
+                if length < route.length and in_sight(terrain, body, route.origin, point):
+                    route.length, route.entry = length, node
 
 
-@routine
-def _fill_table(routes: Routes, robot: int) -> None:
-    body, route, row = routes.bodies[robot], routes.routes[robot], robot % len(routes.owners)
-    routes.owners[row] = robot
-    if route.origin == body.goal or _in_sight(routes.terrain.walls, body, route.origin, body.goal):
-        route.length, route.horizon = norm(body.goal - route.origin), 0.0
-    else:
-        _flood(routes.terrain, body, route, routes.tables[row], routes.scratch)
+@inline
+def on_roadmap(tables: Tables, row: int, node: int) -> float:
+    """The cost from a node to the goal, along edges."""
+    distance = tables.distances[np.uint64(row), np.uint64(node)]
+    return math.inf if distance == NO_WAY else float(distance * tables.units[np.uint64(row)])
 
 
-@routine
-def _flood(terrain: Terrain, body: Record, route: Record, table: Table, scratch: _Scratch) -> None:
-    """A* from the goal, carried on a little past the start."""
-    roadmap, heap, anchor = terrain.roadmap, scratch.heap, scratch.anchor
-    nodes, spacing, origin = roadmap.nodes, roadmap.field.spacing, route.origin
-    for node in range(len(nodes)):
-        table[node], anchor[node] = math.inf, node
-    size, length, horizon = 0, math.inf, math.inf
-    column, row = cell_of(roadmap.field, body.goal)
-    for near_row in rows_around(roadmap, row, END_CELLS):
-        for node in nodes_around(roadmap, column, near_row, END_CELLS):
-            if _in_sight(terrain.walls, body, nodes[node], body.goal):
-                table[node] = norm(body.goal - nodes[node])
-                size = push(heap, size, table[node] + _FOCUS * norm(nodes[node] - origin), node)
-    while size > 0:
-        key, node, size = pop(heap, size)
-        if key > horizon:
-            break
-        if anchor[node] < 0:
-            continue
-        point, behind = nodes[node], anchor[node]
-        anchor[node] = ~behind
-        direct = norm(point - origin)
-        if (
-            direct <= END_CELLS * spacing
-            and table[node] + direct < length
-            and _in_sight(terrain.walls, body, origin, point)
-        ):
-            length = table[node] + direct
-            horizon = 1.1 * length + 3.0 * spacing
-        run = point - nodes[behind]
-        for index in range(roadmap.first_edge[node], roadmap.first_edge[node + 1]):
-            edge = roadmap.edges[index]
-            target, step = edge.target, nodes[edge.target] - point
-            if anchor[target] < 0 or edge.clearance < radius_on(body, point, nodes[target]):
-                continue
-            source, distance = node, table[node] + edge.length
-            # Through gentle bends the straight line is taken on trust: it is only an estimate.
-            if dot(run, step) > 0.69 * norm(run) * edge.length:
-                straight = norm(run + step)
-                if straight <= _LOOK_BACK * spacing:
-                    source, distance = behind, table[behind] + straight
-            if distance < table[target] * (1.0 - 1e-5):
-                table[target], anchor[target] = distance, source
-                size = push(heap, size, distance + _FOCUS * norm(nodes[target] - origin), target)
-    route.length, route.horizon = length, horizon
+@inline
+def next_node(routes: Routes, costs: Words, robot: int, node: int) -> int:
+    """The next node on a robot's best way, or -1 if no neighbour is nearer to its goal."""
+    roadmap, row = routes.terrain.roadmap, routes.routes[robot].row
+    radius = radius_on(routes.bodies[robot], roadmap.nodes[node], roadmap.nodes[node])
+    table, best, least = routes.tables.distances[row], -1, math.inf
+    weight = roadmap.field.spacing / UNITS_PER_CELL / routes.tables.units[row]
+    for index in edges_of(roadmap, node):
+        edge = roadmap.edges[index]
+        beyond = table[np.uint32(edge.target)]
+        total = beyond + weight * costs[index]
+        if (beyond < table[node]) & (total < least) & (edge.clearance >= radius):
+            best, least = edge.target, total
+    return best
+
+
+@inline
+def remaining(tables: Tables, route: Record, node: int, to_goal: complex) -> float:
+    """About how far a node is from the goal for a robot that may drive at any angle."""
+    straight = norm(to_goal)
+    if route.row < 0:
+        return straight
+    across, along = abs(to_goal.real), abs(to_goal.imag)
+    on_lattice = max(across, along) + (math.sqrt(2.0) - 1.0) * min(across, along)
+    return straight + max(on_roadmap(tables, route.row, node) - on_lattice, 0.0)

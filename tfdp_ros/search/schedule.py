@@ -1,94 +1,105 @@
-"""A schedule on one roadmap: its memory, and the loop that drives the compiled searches."""
+"""A schedule on one roadmap, and the loop that drives the compiled searches over it."""
 
+import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.budget import Budget
 from tfdp_ros.runtime.hashing import scramble
-from tfdp_ros.runtime.jit import kernel
+from tfdp_ros.runtime.jit import builder, inline, integer, kernel
 from tfdp_ros.search import sipp
-from tfdp_ros.search.board import ROBOT, TALLY, Board, compact, fix_prefix, hold_start
-from tfdp_ros.search.heap import ENTRY
+from tfdp_ros.search.board import ROBOT, TALLY, Board, compact, draw, fix_prefix, hold_start
+from tfdp_ros.search.guess import Guess, continued
+from tfdp_ros.search.heap import ENTRY, pop, push
 from tfdp_ros.search.improve import LARGEST_GROUP, improve
 from tfdp_ros.search.priorities import DONE, UNTIDY, work_queue
 from tfdp_ros.search.routes import Routes
 from tfdp_ros.search.traffic import FOREVER, PIECE, SLAB, Traffic
-from tfdp_ros.world.buckets import empty_buckets, enlarged, overflowed
-from tfdp_ros.world.field import Field
+from tfdp_ros.world.buckets import empty_buckets, overflowed
 from tfdp_ros.world.fleet import Fleet
-from tfdp_ros.world.geometry import Indices
+from tfdp_ros.world.geometry import Indices, Points
 from tfdp_ros.world.tracks import Tracks
 
-_FIRST_TOLL = 30.0  # radii of driving that it is worth not to disturb a robot
+CAREFUL, HASTY = 1.25, 3.0  # the greed up to which long searches may drive the next ones
+
+_FIRST_TOLL = 26.0  # radii of driving that it is worth not to disturb a robot
 _FIRST_HOLD = 4.0  # radii of driving for which the start of an unplanned robot is kept free
 _POPS_PER_CALL = 20_000
-_MOST_STATES = 1 << 24
-TUNE = dict(greed=1.15, refine=1.15, toll=1.0, hold=1.0)
-
-
-class Guess(NamedTuple):
-    """A plan without contact in which every turn after a prefix falls on a tick."""
-
-    tick: float  # seconds
-    tracks: Tracks  # in ticks
-    field: Field
+_MOST_STATES = 1 << 23
+_MOST_TICKS = 5_000  # for the longest trip alone; beyond these, ticks get longer
+_MOST_WAYPOINTS = 6_000_000
 
 
 class Schedule:
-    def __init__(self, fleet: Fleet, routes: Routes, tick: float, seed: int) -> None:
-        self._fleet, self._tick = fleet, tick
-        bodies, world, count = fleet.bodies, fleet.world, len(fleet.bodies)
-        trips = (routes.routes["length"] / bodies["speed"] + bodies["committed"]) / tick
-        pieces = len(fleet.committed.times) + int(trips.sum() + 2 * trips.max()) + 8 * count + 256
-        radii, spacing = bodies["radius"] + fleet.problem.margin, routes.terrain.roadmap.field.spacing
-        layers = 1 << min(int(2 * trips.max() / SLAB).bit_length(), 7)
-        side = max(3.0 * float(radii.sum()) / count, spacing)
-        buckets = empty_buckets(world.low, world.high, side, 12 * pieces, layers + 1)
-        tolls, yielding = np.empty(count), np.zeros(count, np.bool_)
-        traffic = Traffic(np.empty(pieces, PIECE), buckets, float(radii.max()), tolls, yielding)
-        newest = np.full(len(routes.terrain.roadmap.nodes) + 2, -1, np.int32)
-        search = sipp.Search(np.zeros(1, sipp.CURSOR), np.empty(4096, sipp.STATE), newest, np.empty(4096, ENTRY))
+    def __init__(
+        self,
+        fleet: Fleet,
+        routes: Routes,
+        seed: int,
+        most_greed: float,
+        *,
+        is_shuffled: bool = False,
+        tick: float = 0.0,
+    ) -> None:
+        """Short trips are planned first, or roughly so. A `tick` of 0 is chosen to suit."""
+        self._fleet = fleet
+        self._tick, trips, longest, side, largest = _gauge(routes, tick)
+        count, world = len(fleet.bodies), fleet.world
+        pieces = len(fleet.committed.times) + int(trips + 2 * longest) + 8 * count + 256
+        layers = 1 << min(int(2 * longest / SLAB).bit_length(), 7)
+        traffic = Traffic(
+            np.empty(pieces, PIECE),
+            empty_buckets(world.low, world.high, side, 12 * pieces, layers + 1),
+            largest,
+            np.empty(count),
+            np.zeros(count, np.bool_),
+        )
+        newest = np.empty(len(routes.terrain.roadmap.nodes) + 2, np.int32)
+        cursor, states = np.zeros(1, sipp.CURSOR), np.empty(4096 + count, sipp.STATE)
+        search = sipp.Search(cursor, states, newest, np.empty(len(states), ENTRY))
         robots, tally, queue = np.zeros(count, ROBOT), np.zeros(1, TALLY), np.empty(count, np.int64)
-        self._board = Board(routes, traffic, search, robots, tally, queue, np.zeros(count, np.bool_))
-        tally["draws"] = scramble(seed)
+        self._board = Board(
+            routes, traffic, search, robots, tally, queue, np.zeros(count, np.int64)
+        )
+        _set_up(self._board, fleet.committed, self._tick, seed, most_greed, is_shuffled)
 
-    def plan(self, order: Indices, evictions: int, budget: Budget) -> bool:
-        """Plan the robots in `order`. False if that would take more than so many evictions."""
-        fleet = self._fleet
-        _set_up(self._board, fleet.committed, fleet.parked, self._tick, order, evictions)
-        self._board.tally["greed"] = TUNE["greed"]
-        self._board.traffic.tolls[:] *= TUNE["toll"]
-        outcome = sipp.RUNNING
-        while outcome not in (DONE, sipp.FAILED):
+    def plan(self, evictions: int, pops: float, budget: Budget) -> bool:
+        """Plan every robot. False if that takes more than so many evictions or pops."""
+        self._board.tally["evictions"] = evictions
+        while True:
             budget.check()
             outcome = self._serve(work_queue(self._board, _POPS_PER_CALL))
-        return outcome == DONE
+            if outcome in (DONE, sipp.FAILED) or self.pops >= pops:
+                return outcome == DONE
 
     def improve(self, pops: int, keep_going: Callable[[], bool]) -> float:
         """Replan groups, `pops` of the search at a time. Returns the share of the cost saved."""
-        movers, saved = np.flatnonzero(~self._fleet.parked), np.empty(LARGEST_GROUP, ROBOT)
+        movers, saved = self._fleet.movers, np.empty(LARGEST_GROUP, ROBOT)
         self._board.tally["gain"] = 0.0
-        self._board.tally["greed"] = TUNE["refine"]
-        while len(movers) and keep_going():
+        while keep_going():
             self._serve(improve(self._board, movers, saved, pops))
         return float(self._board.tally["gain"][0] / max(self._board.robots["cost"].sum(), 1.0))
 
     @property
-    def unplanned(self) -> list[int]:
-        """The robots that have no path, the one in hand first."""
-        return list(self._board.queue[: self._board.tally["waiting"][0]][::-1].tolist())
+    def pops(self) -> int:
+        """The work of all searches so far."""
+        return int(self._board.search.cursor["pops"][0])
+
+    @property
+    def conflicts(self) -> list[tuple[int, int, complex]]:
+        """Each robot that has no path, the last one that it clashed with or -1, and where."""
+        board = self._board
+        waiting = board.queue[: board.tally["waiting"][0]][::-1].tolist()
+        rows = [(robot, *board.robots[["rival", "clash"]][robot].tolist()) for robot in waiting]
+        return sorted(rows, key=lambda row: row[1] < 0)
 
     def guess(self) -> Guess:
         """The paths, once every robot has one."""
-        committed, board = self._fleet.committed, self._board
-        most = len(committed.times) + int(board.tally["pieces"][0]) + len(board.robots)
-        tracks = Tracks(np.zeros_like(committed.first), np.empty(most), np.empty(most, np.complex128))
-        count = _trace(board, committed, self._tick, tracks)
-        tracks = Tracks(tracks.first, tracks.times[:count], tracks.points[:count])
-        return Guess(self._tick, tracks, board.routes.terrain.roadmap.field)
+        tracks = continued(self._fleet.committed, self._tick, Tracks(*_trace(self._board)))
+        return Guess(self._tick, tracks, self._board.routes.terrain.roadmap.field)
 
     def _serve(self, outcome: int) -> int:
         """Give a paused kernel the memory that it needs."""
@@ -104,12 +115,19 @@ class Schedule:
                 traffic = traffic._replace(pieces=_grown(traffic.pieces))
             self._board = board._replace(traffic=traffic, search=search)
         elif outcome == UNTIDY:
-            compact(board)
-            while overflowed(traffic.buckets):
-                traffic = traffic._replace(buckets=enlarged(traffic.buckets))
-                self._board = board._replace(traffic=traffic)
-                compact(self._board)
+            self.tidy()
         return outcome
+
+    def tidy(self) -> None:
+        """Drop what has been withdrawn, and make room in the buckets if they have none."""
+        compact(self._board)
+        while overflowed(buckets := self._board.traffic.buckets):
+            links = np.empty((2 * buckets.used[0], 3), np.int32)
+            buckets.head.fill(-1)
+            buckets.used[0] = 0
+            traffic = self._board.traffic._replace(buckets=buckets._replace(links=links))
+            self._board = self._board._replace(traffic=traffic)
+            compact(self._board)
 
 
 def _grown(records: NDArray[np.void]) -> NDArray[np.void]:
@@ -119,35 +137,66 @@ def _grown(records: NDArray[np.void]) -> NDArray[np.void]:
 
 
 @kernel
-def _set_up(
-    board: Board, committed: Tracks, parked: NDArray[np.bool_], tick: float, order: Indices, evictions: int
-) -> None:
-    for robot in range(len(parked)):
-        body, entry = board.routes.bodies[robot], board.robots[robot]
-        entry.departure, entry.pace = np.ceil(body.committed / tick), 1.0 / (body.speed * tick)
-        entry.hold = min(_FIRST_HOLD * body.radius * entry.pace, 4096.0)
-        board.traffic.tolls[robot] = _FIRST_TOLL * body.radius * entry.pace
-        fix_prefix(board, robot, committed, tick, FOREVER if parked[robot] else entry.departure)
-    for place in range(len(order)):
-        board.queue[len(order) - 1 - place] = order[place]
-        hold_start(board, order[place])
-    board.tally[0].waiting, board.tally[0].evictions = len(order), evictions
+def _gauge(routes: Routes, tick: float) -> tuple[float, float, float, float, float]:
+    """The tick; the sum and the longest of the trips in ticks; a cell size; the largest radius.
+
+    No robot moves more than its radius in a tick, and a lattice step takes a whole number.
+    """
+    spacing, bodies = routes.terrain.roadmap.field.spacing, routes.bodies
+    total = longest = radii = largest = 0.0
+    nimblest, least = 0, math.inf
+    for robot in range(len(bodies)):
+        body = bodies[robot]
+        trip = routes.routes[robot].length / body.speed + body.committed
+        total, longest = total + trip, max(longest, trip)
+        radii, largest = radii + body.radius + body.margin, max(largest, body.radius + body.margin)
+        if not body.parked and body.radius / body.speed < least:
+            nimblest, least = robot, body.radius / body.speed
+    if tick == 0.0:
+        body = bodies[nimblest]
+        tick = spacing / body.speed / math.ceil(spacing / body.radius - 0.01)
+        tick = max(tick, longest / _MOST_TICKS, total / _MOST_WAYPOINTS)
+    return tick, total / tick, longest / tick, max(3.0 * radii / len(bodies), spacing), largest
 
 
 @kernel
-def _trace(board: Board, committed: Tracks, tick: float, tracks: Tracks) -> int:
-    count = 0
+def _set_up(
+    board: Board, committed: Tracks, tick: float, seed: int, most_greed: float, is_shuffled: bool
+) -> None:
+    tally, heap, size = board.tally[0], board.search.heap, 0
+    tally.draws, tally.greed, tally.most_greed = scramble(seed), sipp.LEAST_GREED, most_greed
+    board.search.newest.fill(-1)
     for robot in range(len(board.robots)):
-        for sample in range(committed.first[robot], committed.first[robot + 1]):
-            tracks.times[count], tracks.points[count] = committed.times[sample] / tick, committed.points[sample]
-            count += 1
-        moved = count
-        for index in range(board.robots[robot].first, board.robots[robot].stop):
-            piece = board.traffic.pieces[index]
-            if piece.begin > tracks.times[count - 1]:
-                tracks.times[count], tracks.points[count] = piece.begin, piece.a
-                count += 1
-                if tracks.points[count - 1] != tracks.points[count - 2]:
-                    moved = count
-        count = tracks.first[robot + 1] = moved  # a wait at the goal is no part of the trip
-    return count
+        body, entry = board.routes.bodies[robot], board.robots[robot]
+        entry.departure, entry.pace = np.ceil(body.committed / tick), 1.0 / (body.speed * tick)
+        entry.hold, entry.rival = min(_FIRST_HOLD * body.radius * entry.pace, 4096.0), -1
+        board.traffic.tolls[robot] = _FIRST_TOLL * body.radius * entry.pace
+        fix_prefix(board, robot, committed, tick, FOREVER if body.parked else entry.departure)
+        if not body.parked:
+            hold_start(board, robot)
+            route = board.routes.routes[robot]
+            trip = route.length * entry.pace if route.origin != body.goal else 0.0
+            size = push(heap, size, trip * (_wobble(board) if is_shuffled else 1.0), robot)
+    tally.waiting = size
+    while size > 0:
+        _, robot, size = pop(heap, size)
+        board.queue[size] = robot
+
+
+@inline
+def _wobble(board: Board) -> float:
+    return math.exp(draw(board, integer(1000)) * 2e-3)
+
+
+@builder
+def _trace(board: Board) -> tuple[Indices, Floats, Points]:
+    """Where each piece of each path begins."""
+    first, size = np.zeros(len(board.robots) + 1, np.int64), 0
+    pieces, robots, most = board.traffic.pieces, board.robots, board.tally[0].pieces
+    times, points = np.empty(most, np.float64), np.empty(most, np.complex128)
+    for robot in range(len(robots)):
+        for index in range(robots[robot].first, robots[robot].stop):
+            times[size], points[size] = pieces[index].begin, pieces[index].a
+            size += 1
+        first[robot + 1] = size
+    return first, times[:size], points[:size]

@@ -12,13 +12,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdp_ros.runtime.jit import inline, routine
+from tfdp_ros.runtime.jit import inline, integer
 from tfdp_ros.search.heap import pop, push
-from tfdp_ros.search.routes import END_CELLS, Table, Terrain, can_drive, remaining
+from tfdp_ros.search.routes import remaining
+from tfdp_ros.search.sweeps import Tables
+from tfdp_ros.search.terrain import END_CELLS, Terrain, can_drive
 from tfdp_ros.search.traffic import FOREVER, Move, Traffic, safe_from, safe_until, try_move
 from tfdp_ros.world.bodies import is_tapered, radius_on
 from tfdp_ros.world.field import cell_of
-from tfdp_ros.world.geometry import Record, Records, norm, record_type
+from tfdp_ros.world.geometry import Indices, Record, Records, norm, record_type
 from tfdp_ros.world.roadmap import nodes_around, rows_around
 
 STATE = record_type(
@@ -47,6 +49,7 @@ CURSOR = record_type(
 )
 RUNNING, FAILED, FULL = -1, -2, -3  # a search that succeeds returns the state at the goal
 
+LEAST_GREED = 1.15
 DISTANCE_COST = 0.3  # of a tick's drive, on top of its time: waiting beats wandering
 _LONGEST_SHORTCUT = 16.0  # cells; the cost of testing shortcuts grows with the square of this
 _HEADROOM = 1024  # states and queue entries that one pop may add
@@ -66,14 +69,15 @@ class Task(NamedTuple):
     terrain: Terrain
     traffic: Traffic
     search: Search
-    table: Table
+    tables: Tables
     body: Record
     route: Record
     cursor: Record
+    no_marks: Indices  # empty
 
 
 @inline
-def begin(task: Task) -> None:
+def start(task: Task) -> None:
     """Forget the last search, and queue the first state unless the goal is never free."""
     search, cursor, body = task.search, task.cursor, task.body
     for index in range(cursor.states):
@@ -120,9 +124,9 @@ def _aim(task: Task, aim: int) -> tuple[int, complex, float]:
 
 @inline
 def _known_spell(search: Search, node: int, time: float) -> int:
-    index = np.int64(search.newest[node])
+    index = integer(search.newest[node])
     while index >= 0 and not search.states[index].opens <= time <= search.states[index].closes:
-        index = np.int64(search.states[index].sibling)
+        index = integer(search.states[index].sibling)
     return int(index)
 
 
@@ -139,7 +143,12 @@ def _spell_at(task: Task, node: int, point: complex, time: float) -> int:
         index = task.cursor.states
         task.cursor.states += 1
         state = search.states[index]
-        state.point, state.node, state.sibling, state.closes = point, node, search.newest[node], closes
+        state.point, state.node, state.sibling, state.closes = (
+            point,
+            node,
+            search.newest[node],
+            closes,
+        )
         state.cost, state.parent, state.tried, state.expanded = math.inf, -1, -1, False
         search.newest[node] = index
     search.states[index].opens = time
@@ -150,10 +159,10 @@ def _spell_at(task: Task, node: int, point: complex, time: float) -> int:
 def _enqueue(task: Task, item: int, node: int, point: complex, time: float, extra: float) -> None:
     cursor, ahead = task.cursor, 0.0
     if node < len(task.terrain.roadmap.nodes):
-        ahead = remaining(task.route, task.table, task.body.goal, node, point) * cursor.pace
+        ahead = remaining(task.tables, task.route, node, task.body.goal - point) * cursor.pace
     key = max(time + ahead, cursor.goal_opens) + extra
     key += ahead * (cursor.greed * (1.0 + DISTANCE_COST) - 1.0)
-    if cursor.queued < len(task.search.heap):
+    if cursor.queued < len(task.search.heap) and ahead < math.inf:
         cursor.queued = push(task.search.heap, cursor.queued, key, item)
 
 
@@ -161,7 +170,7 @@ def _enqueue(task: Task, item: int, node: int, point: complex, time: float, extr
 def _shortcut_source(task: Task, index: int, point: complex) -> int:
     """The parent of a state if it is near enough to try a shortcut from, or else the state."""
     states, spacing = task.search.states, task.terrain.roadmap.field.spacing
-    parent = np.int64(states[index].parent)
+    parent = integer(states[index].parent)
     if parent >= 0 and norm(point - states[parent].point) <= _LONGEST_SHORTCUT * spacing:
         return int(parent)
     return index
@@ -176,7 +185,10 @@ def _whole(ticks: float) -> int:
 def _expand(task: Task, index: int) -> None:
     roadmap, state = task.terrain.roadmap, task.search.states[index]
     state.expanded = True
-    at_origin, near = state.node == len(roadmap.nodes), 1.5 * (END_CELLS + 1) * roadmap.field.spacing
+    at_origin, near = (
+        state.node == len(roadmap.nodes),
+        1.5 * (END_CELLS + 1) * roadmap.field.spacing,
+    )
     if at_origin or norm(task.body.goal - state.point) <= near:
         _queue_move(task, index, len(roadmap.nodes) + 1)
     if at_origin:
@@ -188,7 +200,7 @@ def _expand(task: Task, index: int) -> None:
     for edge_index in range(roadmap.first_edge[state.node], roadmap.first_edge[state.node + 1]):
         edge = roadmap.edges[edge_index]
         if edge.clearance >= radius_on(task.body, state.point, roadmap.nodes[edge.target]):
-            _queue_move(task, index, np.int64(edge.target))
+            _queue_move(task, index, integer(edge.target))
 
 
 @inline
@@ -196,7 +208,10 @@ def _queue_move(task: Task, index: int, aim: int) -> None:
     """Queue a move for the first spell, from `aim` on, that it might improve."""
     search, pace, state = task.search, task.cursor.pace, task.search.states[index]
     node, point, earliest = _aim(task, aim)
-    source, step = search.states[_shortcut_source(task, index, point)], norm(point - state.point) * pace
+    source, step = (
+        search.states[_shortcut_source(task, index, point)],
+        norm(point - state.point) * pace,
+    )
     drive, ticks = norm(point - source.point) * pace, _whole(step)
     extra = source.extra + DISTANCE_COST * drive
     # The state's own time shows the waits that a shortcut would most likely meet too.
@@ -204,7 +219,9 @@ def _queue_move(task: Task, index: int, aim: int) -> None:
     while earliest - ticks <= min(state.closes, 0.5 * FOREVER):
         time = max(soonest, earliest - (ticks - step))
         known = _known_spell(search, node, max(state.arrival + ticks, earliest))
-        if known < 0 or (not search.states[known].expanded and search.states[known].cost > time + extra + 1e-6):
+        if known < 0 or (
+            not search.states[known].expanded and search.states[known].cost > time + extra + 1e-6
+        ):
             _enqueue(task, (index << 32) + aim, node, point, time, extra)
             return
         aim, earliest = _RETRY + known, search.states[known].closes + 1.0
@@ -216,9 +233,15 @@ def _test_move(task: Task, index: int, aim: int) -> None:
     states = task.search.states
     node, point, earliest = _aim(task, aim)
     state, is_edge = states[index], max(states[index].node, node) < len(task.terrain.roadmap.nodes)
-    target = _known_spell(task.search, node, max(earliest, state.arrival + _whole(norm(point - state.point) * task.cursor.pace)))
+    target = _known_spell(
+        task.search,
+        node,
+        max(earliest, state.arrival + _whole(norm(point - state.point) * task.cursor.pace)),
+    )
     if target < 0 or not states[target].expanded:
-        target = _relax(task, index, node, point, earliest, math.inf, is_edge and not is_tapered(task.body))
+        target = _relax(
+            task, index, node, point, earliest, math.inf, is_edge and not is_tapered(task.body)
+        )
         if target < 0:
             return
         source, other = _shortcut_source(task, index, point), states[target]
@@ -231,7 +254,13 @@ def _test_move(task: Task, index: int, aim: int) -> None:
 
 @inline
 def _relax(
-    task: Task, index: int, node: int, point: complex, earliest: float, limit: float, known_clear: bool
+    task: Task,
+    index: int,
+    node: int,
+    point: complex,
+    earliest: float,
+    limit: float,
+    known_clear: bool,
 ) -> int:
     """Take the first straight move from a state that costs less than `limit`.
 
@@ -243,16 +272,20 @@ def _relax(
     departure = max(source.arrival, earliest - move.ticks)
     latest = min(source.closes, limit - extra - drive - 1e-6, 0.5 * FOREVER)
     while departure <= latest:
-        possible, toll = try_move(task.traffic, task.body, move, departure, task.traffic.yielding[:0])
+        possible, toll = try_move(task.traffic, task.body, move, departure, task.no_marks)
         if possible > departure:
             departure = possible
             continue
-        if not (known_clear or can_drive(task.terrain.walls, task.body, move.a, move.b, move.ticks)):
+        if not (known_clear or can_drive(task.terrain, task.body, move.a, move.b, move.ticks)):
             break
-        found = _spell_at(task, node, point, departure + move.ticks)
+        found, toll = _spell_at(task, node, point, departure + move.ticks), toll * task.cursor.greed
         target, cost = task.search.states[found], departure + drive + extra + toll
         if cost < target.cost and not target.expanded:
-            target.parent, target.departure, target.arrival = index, departure, departure + move.ticks
+            target.parent, target.departure, target.arrival = (
+                index,
+                departure,
+                departure + move.ticks,
+            )
             target.extra, target.cost = extra + toll, cost
             _enqueue(task, ~found, node, point, departure + drive, extra + toll)
         return found

@@ -14,7 +14,7 @@ from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.jit import inline, routine
 from tfdp_ros.world.bodies import is_tapered, radius_on
 from tfdp_ros.world.buckets import Buckets, cells_near, follow, insert, rows_near
-from tfdp_ros.world.geometry import Record, Records, closest_approach, dot, record_type
+from tfdp_ros.world.geometry import Indices, Record, Records, closest_approach, dot, record_type
 
 PIECE = record_type(
     a="c16", velocity="c16", begin="f8", end="f8", radius="f8", owner="i4", kind="i4"
@@ -64,7 +64,12 @@ def _piece_end(traffic: Traffic, body: Record, moving: bool, begin: float, end: 
 
 @routine
 def add_leg(
-    traffic: Traffic, count: int, body: Record, owner: int, kind: int, leg: tuple[complex, complex, float, float]
+    traffic: Traffic,
+    count: int,
+    body: Record,
+    owner: int,
+    kind: int,
+    leg: tuple[complex, complex, float, float],
 ) -> int:
     """Store the leg (a, b, begin, end) after the first `count` pieces, and return the new count."""
     a, b, begin, end = leg
@@ -98,7 +103,9 @@ def _is_hard(traffic: Traffic, piece: Record) -> bool:
 
 
 @inline
-def _collides(piece: Record, a: complex, velocity: complex, begin: float, end: float, radius: float) -> bool:
+def _collides(
+    piece: Record, a: complex, velocity: complex, begin: float, end: float, radius: float
+) -> bool:
     """Whether a disc that leaves `a` at `begin` and moves until `end` overlaps the piece."""
     since, until = max(begin, piece.begin), min(end, piece.end)
     if since >= until:
@@ -165,12 +172,12 @@ def safe_from(traffic: Traffic, point: complex, radius: float) -> float:
 
 @inline
 def try_move(
-    traffic: Traffic, body: Record, move: Move, departure: float, crossed: NDArray[np.bool_]
+    traffic: Traffic, body: Record, move: Move, departure: float, crossed: Indices
 ) -> tuple[float, float]:
     """Test one departure. Returns it and its toll if the move is possible.
 
-    Otherwise the first number is a later tick before which it certainly is not. The owners of
-    the pieces that are crossed for a toll are marked in `crossed`, unless that is empty.
+    Otherwise the first number is a later tick before which it certainly is not. Unless it is
+    empty, `crossed` gets the number plus 1 of a piece that is crossed for a toll, by its owner.
     """
     buckets, toll, last_owner = traffic.buckets, 0.0, -1
     velocity, end = (move.b - move.a) * (1.0 / move.ticks), departure + move.ticks
@@ -187,17 +194,25 @@ def try_move(
                     while link >= 0:
                         index, link = follow(buckets, link)
                         piece = traffic.pieces[index]
-                        if piece.kind == WITHDRAWN or not _collides(piece, a, velocity, begin, until, radius):
+                        if piece.kind == WITHDRAWN or not _collides(
+                            piece, a, velocity, begin, until, radius
+                        ):
                             continue
                         if _is_hard(traffic, piece):
-                            delay = 1.0 if piece.velocity != 0 else max(1.0, np.floor(piece.end - until))
-                            while _collides(piece, a, velocity, begin + delay, until + delay, radius):
+                            delay = (
+                                1.0
+                                if piece.velocity != 0
+                                else max(1.0, np.floor(piece.end - until))
+                            )
+                            while _collides(
+                                piece, a, velocity, begin + delay, until + delay, radius
+                            ):
                                 delay += 1.0
                             return departure + delay, 0.0
                         if piece.owner != last_owner:
                             last_owner = piece.owner
                             toll += traffic.tolls[piece.owner]
                         if len(crossed) and piece.kind != UNPLANNED:
-                            crossed[piece.owner] = True
+                            crossed[piece.owner] = index + 1
         begin = until
     return departure, toll

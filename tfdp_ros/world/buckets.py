@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdp_ros.runtime.jit import inline, routine
+from tfdp_ros.runtime.jit import allocating, inline, integer, routine
 
 _MAX_LISTS = 8_000_000
 
@@ -33,22 +33,16 @@ class Buckets(NamedTuple):
     used: NDArray[np.int64]  # [1]: the links asked for, which may exceed the capacity
 
 
-def empty_buckets(low: complex, high: complex, side: float, capacity: int, layers: int = 1) -> Buckets:
+@allocating
+def empty_buckets(low: complex, high: complex, side: float, capacity: int, layers: int) -> Buckets:
     """Cells of `side`, or larger ones where there would be too many, over a rectangle."""
     width, height = (high - low).real, (high - low).imag
     most = _MAX_LISTS / max(layers, 8)
     side = max(side, math.sqrt(width * height / most), max(width, height) / most)
     columns, rows = int(width / side) + 1, int(height / side) + 1
-    head = np.full((columns * rows, layers), -1, np.int32)
-    links = np.empty((capacity, 3), np.int32)
+    head, links = np.empty((columns * rows, layers), np.int32), np.empty((capacity, 3), np.int32)
+    head.fill(-1)
     return Buckets(low, 1.0 / side, columns, rows, head, links, np.zeros(1, np.int64))
-
-
-def enlarged(buckets: Buckets) -> Buckets:
-    """Empty buckets with room for twice what was asked of these."""
-    links = np.empty((2 * int(buckets.used[0]), 3), np.int32)
-    head = np.full_like(buckets.head, -1)
-    return buckets._replace(head=head, links=links, used=np.zeros(1, np.int64))
 
 
 @inline
@@ -85,7 +79,7 @@ def cells_near(buckets: Buckets, row: int, a: complex, b: complex, reach: float)
 @inline
 def follow(buckets: Buckets, link: int) -> tuple[int, int]:
     """The item of a link, and the next link."""
-    return np.int64(buckets.links[link, 0]), buckets.links[link, 1]  # type: ignore[return-value]
+    return integer(buckets.links[link, 0]), buckets.links[link, 1]
 
 
 @inline

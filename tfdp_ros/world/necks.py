@@ -99,7 +99,11 @@ def _necks_from(
                     slots[slot] = count
                     count += 1
                 neck = necks[slots[slot]]
-                neck.middle, neck.across, neck.rank = middle, toward * (half / span), half * handicap
+                neck.middle, neck.across, neck.rank = (
+                    middle,
+                    toward * (half / span),
+                    half * handicap,
+                )
     return count
 
 

@@ -1,13 +1,17 @@
 """Robots that overlap a wall or each other where they start or end."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from tfdp_ros.world.bodies import standing_gaps
+from tfdp_ros.runtime.jit import builder, integer
 from tfdp_ros.world.fleet import Fleet
-from tfdp_ros.world.walls import in_solid
+from tfdp_ros.world.geometry import Records, norm, record_type
+from tfdp_ros.world.tracks import Tracks, encounters
+from tfdp_ros.world.walls import Walls, clearance, in_solid, solid_far_away
 
+_OVERLAP = record_type(robot="i8", other="i8", depth="f8")
 WALL, SOLID = -1, -2  # in place of a second robot: the disc cuts a wall; its centre is beyond one
 
 
@@ -23,16 +27,35 @@ class Overlap(NamedTuple):
 
 def overlaps_at(fleet: Fleet, end: str) -> list[Overlap]:
     """All overlaps among the robots' `end`, which is "start" or "goal". Margins do not count."""
-    world, points = fleet.world, np.ascontiguousarray(fleet.bodies[end])
-    gaps = standing_gaps(world, points, fleet.slim_bodies["radius"], 0.0)
-    inside = in_solid(world.workspace, world.walls, points)
-    found = [
-        Overlap(robot, SOLID, np.inf) if inside[robot] else Overlap(robot, WALL, -gaps.to_wall[robot])
-        for robot in np.flatnonzero(inside | (gaps.to_wall < 0)).tolist()
-    ]
-    for pair in np.flatnonzero(gaps.between < 0).tolist():
-        found.append(Overlap(*gaps.pairs[pair].tolist(), depth=-gaps.between[pair]))
-    return found
+    found = _find_overlaps(fleet.world.walls, fleet.slim_bodies, end == "goal")
+    return [Overlap(*row) for row in found.tolist()]
+
+
+@builder
+def _find_overlaps(walls: Walls, bodies: Records, at_goals: bool) -> Records:
+    count = len(bodies)
+    first, radii = np.empty(count + 1, np.int64), np.empty(count, np.float64)
+    points, first[count] = np.empty(count, np.complex128), count
+    for robot in range(count):
+        body = bodies[robot]
+        first[robot], radii[robot] = robot, body.radius
+        points[robot] = body.goal if at_goals else body.start
+    standing = Tracks(first, np.zeros(count, np.float64), points)
+    pairs = encounters(standing, radii, 1.0, integer(0), integer(1))
+    found, solid, size = np.empty(count + len(pairs), _OVERLAP), solid_far_away(walls), 0
+    for index in range(len(found)):
+        row = found[size]
+        if index >= count:
+            one, two = pairs[index - count, 1], pairs[index - count, 0]
+            row.robot, row.other = one, two
+            row.depth = radii[one] + radii[two] - norm(points[one] - points[two])
+        elif in_solid(walls, points[index], solid):
+            row.robot, row.other, row.depth = index, SOLID, math.inf
+        else:
+            row.robot, row.other = index, WALL
+            row.depth = radii[index] - clearance(walls, points[index], points[index], radii[index])
+        size += row.depth > 0.0
+    return found[:size]
 
 
 def is_tolerated(fleet: Fleet, overlap: Overlap) -> bool:

@@ -25,6 +25,7 @@ class Roadmap(NamedTuple):
     first_node: Indices  # [cells + 1]
     edges: Records  # of EDGE, ordered by source; clearances stop at the largest radius
     first_edge: Indices  # [nodes + 1]
+    radii: tuple[float, float]  # the least and the most that it serves
 
 
 def build_roadmap(
@@ -45,7 +46,7 @@ def build_roadmap(
     first_node = np.zeros(cells + 2, np.int64)
     count, most_edges = _sort_nodes(survey, room, extra, nodes, rooms, first_node)
     edges, first_edge = np.empty(most_edges, EDGE), np.zeros(count + 1, np.int64)
-    roadmap = Roadmap(field, nodes[:count], first_node[:-1], edges, first_edge)
+    roadmap = Roadmap(field, nodes[:count], first_node[:-1], edges, first_edge, (smallest, largest))
     for first in range(0, cells, _NODES_PER_CALL):
         budget.check()
         _link(survey, roadmap, rooms, first, min(first + _NODES_PER_CALL, cells))
@@ -99,6 +100,11 @@ def _sort_nodes(
 
 
 @inline
+def edges_of(roadmap: Roadmap, node: int) -> range:
+    return range(np.uint64(roadmap.first_edge[node]), np.uint64(roadmap.first_edge[node + 1]))
+
+
+@inline
 def rows_around(roadmap: Roadmap, row: int, cells: int) -> range:
     return range(max(row - cells, 0), min(row + cells + 1, roadmap.field.rows))
 
@@ -108,7 +114,9 @@ def nodes_around(roadmap: Roadmap, column: int, row: int, cells: int) -> range:
     """The nodes in one row of the field that are within `cells` of a column."""
     columns = roadmap.field.columns
     first, stop = max(column - cells, 0), min(column + cells + 1, columns)
-    return range(roadmap.first_node[row * columns + first], roadmap.first_node[row * columns + stop])
+    return range(
+        roadmap.first_node[row * columns + first], roadmap.first_node[row * columns + stop]
+    )
 
 
 @kernel

@@ -1,21 +1,21 @@
 """The timed polylines of a whole fleet in flat arrays, and which of them come near each other."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from tfdp_ros.model.checks import Floats
-from tfdp_ros.runtime.jit import inline, kernel
+from tfdp_ros.runtime.jit import builder, inline, integer, routine
 from tfdp_ros.world.buckets import (
     Buckets,
     cells_near,
-    roll_back,
     empty_buckets,
-    enlarged,
     follow,
     insert,
     overflowed,
+    roll_back,
     rows_near,
 )
 from tfdp_ros.world.geometry import Indices, Points, Records, closest_approach, norm, record_type
@@ -35,9 +35,14 @@ def join_tracks(times: Sequence[Floats], points: Sequence[Points]) -> Tracks:
     return Tracks(first, np.concatenate(times), np.concatenate(points))
 
 
+def track_of(tracks: Tracks, robot: int) -> tuple[Floats, Points]:
+    samples = slice(*tracks.first[robot : robot + 2].tolist())
+    return tracks.times[samples], tracks.points[samples]
+
+
 def standing_tracks(points: Points) -> Tracks:
     """Robots that never move."""
-    return Tracks(np.arange(len(points) + 1), np.zeros(len(points)), np.ascontiguousarray(points))
+    return Tracks(np.arange(len(points) + 1), np.zeros(len(points)), points.copy())
 
 
 @inline
@@ -46,46 +51,71 @@ def point_at(tracks: Tracks, sample: int, last: int, time: float) -> complex:
     if sample == last:
         return complex(tracks.points[last])
     share = (time - tracks.times[sample]) / (tracks.times[sample + 1] - tracks.times[sample])
-    return complex(tracks.points[sample] + (tracks.points[sample + 1] - tracks.points[sample]) * share)
+    return complex(
+        tracks.points[sample] + (tracks.points[sample + 1] - tracks.points[sample]) * share
+    )
 
 
-def encounters(
-    tracks: Tracks, reaches: Floats, low: complex, high: complex, slab: float, slabs: int
-) -> Indices:
+@inline
+def sample_at(tracks: Tracks, robot: int, time: float) -> tuple[int, int]:
+    """A robot's latest sample by `time`, and its last one."""
+    low, last = tracks.first[robot], tracks.first[robot + 1] - 1
+    high = last
+    while low < high:
+        middle = (low + high + 1) >> 1
+        low, high = (middle, high) if tracks.times[middle] <= time else (low, middle - 1)
+    return low, last
+
+
+@builder
+def encounters(tracks: Tracks, reaches: Floats, slab: float, first: int, stop: int) -> Indices:
     """Rows of (robot, earlier robot, slab) for all that may come within their `reaches` summed.
 
-    Time is cut into `slabs` pieces of length `slab`. A pair at rest for good is listed only once
-    more. `low` and `high` are the corners of the region, and affect only the speed.
+    Time is cut into pieces of length `slab`, of which those from `first` to `stop` are searched.
+    A pair at rest for good is listed only once more.
     """
-    count, size = len(reaches), high - low
-    side = max(8.0 * float(reaches.sum()) / count, (size.real * size.imag / (4 * count)) ** 0.5)
-    buckets = empty_buckets(low, high, side, 32 * count)
-    rows = np.empty((4 * len(tracks.times) + 16, 3), np.int64)
+    count = len(reaches)
+    sweeps, links, found = np.empty(count, _SWEEP), 16 * count, 4 * count * (stop - first)
     while True:
-        found = _find_encounters(tracks, reaches, slab, slabs, buckets, np.empty(count, _SWEEP), rows)
-        if overflowed(buckets):
-            buckets = enlarged(buckets)
-        elif found > len(rows):
-            rows = np.empty((found, 3), np.int64)
-        else:
+        low, high, side = _begin(tracks, reaches, first * slab, sweeps)
+        buckets = empty_buckets(low, high, side, links, integer(1))
+        rows = np.empty((found, 3), np.int64)
+        found = _find_encounters(tracks, reaches, slab, first, stop, buckets, sweeps, rows)
+        if found <= len(rows) and not overflowed(buckets):
             return rows[:found]
+        links, found = max(links, 2 * buckets.used[0]), max(found, len(rows))
 
 
-@kernel
+@routine
+def _begin(
+    tracks: Tracks, reaches: Floats, time: float, sweeps: Records
+) -> tuple[complex, complex, float]:
+    """Place the robots. Returns the corners of the region and a cell size that suit them."""
+    left, bottom, right, top, total = math.inf, math.inf, -math.inf, -math.inf, 0.0
+    for robot in range(len(reaches)):
+        sample, last = sample_at(tracks, robot, time)
+        sweeps[robot].sample, sweeps[robot].b = sample, point_at(tracks, sample, last, time)
+        total += reaches[robot]
+        for point in (sweeps[robot].b, tracks.points[last]):
+            left, right = min(left, point.real), max(right, point.real)
+            bottom, top = min(bottom, point.imag), max(top, point.imag)
+    sparse = math.sqrt((right - left) * (top - bottom) / (2 * len(reaches)))
+    return complex(left, bottom), complex(right, top), max(6.0 * total / len(reaches), sparse)
+
+
+@inline
 def _find_encounters(
     tracks: Tracks,
     reaches: Floats,
     slab: float,
-    slabs: int,
+    first: int,
+    stop: int,
     buckets: Buckets,
     sweeps: Records,
     rows: Indices,
 ) -> int:
     found = 0
-    for robot in range(len(reaches)):
-        sweeps[robot].sample = tracks.first[robot]
-        sweeps[robot].b = tracks.points[tracks.first[robot]]
-    for index in range(slabs):
+    for index in range(first, stop):
         for robot in range(len(reaches)):
             _advance(tracks, robot, sweeps, index * slab, (index + 1) * slab)
             sweeps[robot].reach += reaches[robot]
@@ -93,7 +123,7 @@ def _find_encounters(
             insert(buckets, robot, sweeps[robot].a, sweeps[robot].b, sweeps[robot].reach, 0)
         if overflowed(buckets):
             break
-        roll_back(buckets, 0)
+        roll_back(buckets, integer(0))
     return found
 
 

@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 
 from tfdp_ros.model import Circle, Grid, Workspace
 from tfdp_ros.model.checks import Floats
-from tfdp_ros.runtime.jit import inline, kernel, routine
+from tfdp_ros.runtime.jit import allocating, builder, inline, integer, routine
 from tfdp_ros.world.buckets import (
     Buckets,
     cells_near,
     clamped_index,
     empty_buckets,
-    enlarged,
     follow,
     insert,
     overflowed,
@@ -43,6 +42,8 @@ _BOUNDS, _GRID = 0, 1  # the two shapes that are solid on the outside
 class Walls(NamedTuple):
     segments: Records  # of WALL
     buckets: Buckets
+    has_bounds: bool
+    has_grid: bool
 
 
 class Frame(NamedTuple):
@@ -73,38 +74,43 @@ def local_frame(workspace: Workspace) -> Frame:
 
 def build_walls(workspace: Workspace, frame: Frame) -> tuple[Walls, complex, complex]:
     """The walls, and the low and high corners of a rectangle that holds all free space."""
-    segments = _outlines(workspace, frame)
-    limits = [] if workspace.bounds is None else [segments["a"][:4]]
+    segments, has_grid = _outlines(workspace, frame), workspace.grid is not None
     if workspace.grid is not None:
-        outline = _grid_outline(workspace.grid)
-        segments = np.concatenate([segments, outline], dtype=WALL)
-        limits.append(np.concatenate([outline["a"], outline["b"]]) if len(outline) else np.zeros(1))
-    low = complex(max(ends.real.min() for ends in limits), max(ends.imag.min() for ends in limits))
-    high = complex(min(ends.real.max() for ends in limits), min(ends.imag.max() for ends in limits))
-    size = complex(max((high - low).real, 1e-6), max((high - low).imag, 1e-6))
-    side = math.sqrt(size.real * size.imag / (len(segments) + 1))
-    walls = Walls(segments, empty_buckets(low, low + size, side, 16 * len(segments)))
-    while not _file_walls(walls):
-        walls = Walls(segments, enlarged(walls.buckets))
-    return walls, low, low + size
+        segments = np.concatenate([segments, _grid_outline(workspace.grid)], dtype=WALL)
+    low, high, buckets = _file_walls(segments, workspace.bounds is not None, has_grid)
+    return Walls(segments, buckets, workspace.bounds is not None, has_grid), low, high
 
 
 def _outlines(workspace: Workspace, frame: Frame) -> Records:
-    rows: list[tuple[complex, complex, float, int]] = []
-
-    def add(shape: int, points: tuple[tuple[float, ...], ...], pad: float = 0.0) -> None:
-        corners = [(complex(*point) - frame.origin) * frame.turn.conjugate() for point in points]
-        rows.extend([(corners[k - 1], corners[k], pad, shape) for k in range(len(corners))])
-
+    outlines = [
+        ((each.center,), each.radius) if isinstance(each, Circle) else (each.points, 0.0)
+        for each in workspace.obstacles
+    ]
+    frame_points: tuple[tuple[float, ...], ...] = ()
     if workspace.bounds is not None:
         left, bottom, right, top = workspace.bounds
-        add(_BOUNDS, ((left, bottom), (right, bottom), (right, top), (left, top)))
-    for shape, obstacle in enumerate(workspace.obstacles, start=_GRID + 1):
-        if isinstance(obstacle, Circle):
-            add(shape, (obstacle.center,), obstacle.radius)
-        else:
-            add(shape, obstacle.points)
-    return np.array(rows, WALL)
+        frame_points = (left, bottom), (right, bottom), (right, top), (left, top)
+    corners = [
+        value
+        for shape, (points, pad) in enumerate([(frame_points, 0.0), ((), 0.0), *outlines])
+        for x, y in points
+        for value in (x, y, pad, shape)
+    ]
+    return _join_corners(np.array(corners, np.float64), frame)
+
+
+@builder
+def _join_corners(corners: Floats, frame: Frame) -> Records:
+    """`corners` has x, y, the pad and the shape of each in turn."""
+    segments, first = np.empty(len(corners) // 4, WALL), 0
+    for index in range(len(segments)):
+        wall, corner = segments[index], corners[4 * index : 4 * index + 4]
+        wall.b = (complex(corner[0], corner[1]) - frame.origin) * frame.turn.conjugate()
+        wall.pad, wall.shape = corner[2], int(corner[3])
+        first = first if wall.shape == segments[first].shape else index
+        wall.a = segments[max(index - 1, first)].b
+        segments[first].a = wall.b  # until a later corner closes the outline
+    return segments
 
 
 def _grid_outline(grid: Grid) -> Records:
@@ -120,13 +126,38 @@ def _grid_outline(grid: Grid) -> Records:
     return outline
 
 
-@kernel
-def _file_walls(walls: Walls) -> bool:
-    rounding = 1e-6 / walls.buckets.scale
-    for index in range(len(walls.segments)):
-        wall = walls.segments[index]
-        insert(walls.buckets, index, wall.a, wall.b, wall.pad + rounding, 0)
-    return not overflowed(walls.buckets)
+@builder
+def _file_walls(
+    segments: Records, has_bounds: bool, has_grid: bool
+) -> tuple[complex, complex, Buckets]:
+    left, bottom, right, top = -math.inf, -math.inf, math.inf, math.inf
+    for shape, is_given in ((_BOUNDS, has_bounds), (_GRID, has_grid)):
+        if is_given:
+            low, high = _extent(segments, shape)
+            left, bottom = max(left, low.real), max(bottom, low.imag)
+            right, top = min(right, high.real), min(top, high.imag)
+    low, size = complex(left, bottom), complex(max(right - left, 1e-6), max(top - bottom, 1e-6))
+    side, links = math.sqrt(size.real * size.imag / (len(segments) + 1)), 16 * len(segments)
+    while True:
+        buckets = empty_buckets(low, low + size, side, links, integer(1))
+        for index in range(len(segments)):
+            wall = segments[index]
+            insert(buckets, index, wall.a, wall.b, wall.pad + 1e-6 / buckets.scale, 0)
+        if not overflowed(buckets):
+            return low, low + size, buckets
+        links = buckets.used[0]
+
+
+@inline
+def _extent(segments: Records, shape: int) -> tuple[complex, complex]:
+    left, bottom, right, top = math.inf, math.inf, -math.inf, -math.inf
+    for index in range(len(segments)):
+        wall = segments[index]
+        for end in (wall.a, wall.b):
+            if wall.shape == shape:
+                left, right = min(left, end.real), max(right, end.real)
+                bottom, top = min(bottom, end.imag), max(top, end.imag)
+    return (complex(left, bottom), complex(right, top)) if left <= right else (0j, 0j)
 
 
 @inline
@@ -186,23 +217,20 @@ def is_clear(walls: Walls, a: complex, b: complex, radius: float) -> bool:
     return nearest_wall(walls, a, b, radius, radius)[1] < 0
 
 
-def in_solid(workspace: Workspace, walls: Walls, points: Points) -> NDArray[np.bool_]:
-    """Which points are outside the workspace, or inside a blocked cell, a box or a polygon."""
-    solid = np.zeros(_GRID + 1 + len(workspace.obstacles), np.bool_)
-    solid[_BOUNDS], solid[_GRID] = workspace.bounds is not None, workspace.grid is not None
-    inside = np.empty(len(points), np.bool_)
-    _cast_rays(walls, points, solid, int(solid[_BOUNDS]) + int(solid[_GRID]), inside)
+@allocating
+def solid_far_away(walls: Walls) -> NDArray[np.bool_]:
+    """For each shape, whether it is solid on the outside. `in_solid` works in this."""
+    solid = np.zeros(len(walls.segments) + _GRID + 1, np.bool_)
+    solid[_BOUNDS], solid[_GRID] = walls.has_bounds, walls.has_grid
+    return solid
+
+
+@inline
+def in_solid(walls: Walls, point: complex, solid: NDArray[np.bool_]) -> bool:
+    """Whether a point is outside the workspace, or inside a blocked cell, a box or a polygon."""
+    inside = int(walls.has_bounds) + int(walls.has_grid) + _toggle_crossed(walls, point, solid) > 0
+    _toggle_crossed(walls, point, solid)
     return inside
-
-
-@kernel
-def _cast_rays(
-    walls: Walls, points: Points, solid: NDArray[np.bool_], far: int, inside: NDArray[np.bool_]
-) -> None:
-    """`solid` says which shapes are solid far away, and `far` counts them."""
-    for index in range(len(points)):
-        inside[index] = far + _toggle_crossed(walls, points[index], solid) > 0
-        _toggle_crossed(walls, points[index], solid)
 
 
 @routine

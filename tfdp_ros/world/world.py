@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from tfdp_ros.model import Workspace
 from tfdp_ros.runtime.budget import Budget
+from tfdp_ros.runtime.memory import Memory
 from tfdp_ros.world.field import build_field
 from tfdp_ros.world.roadmap import Roadmap, build_roadmap
 from tfdp_ros.world.walls import build_walls, local_frame
@@ -12,6 +13,7 @@ from tfdp_ros.world.walls import build_walls, local_frame
 _FIRST_CELLS = 100_000  # the coarsest lattice has at most this many, whatever the robots' size
 _MOST_CELLS = 2_000_000
 _ROADMAPS_KEPT = 4
+_TABLE_BYTES_KEPT = 256 << 20
 
 
 class World:
@@ -22,16 +24,19 @@ class World:
         self.frame = local_frame(workspace)
         self.walls, self.low, self.high = build_walls(workspace, self.frame)
         self._roadmaps: dict[tuple[float, float, float], Roadmap] = {}
+        self.tables = Memory(_TABLE_BYTES_KEPT)  # distances to goals, which the search fills in
 
-    def spacings(self, radius: float) -> list[float]:
-        """Lattice spacings to try, from about a diameter, which is quickest, to ever finer."""
+    def spacings(self, wanted: float, most_cells: int) -> list[float]:
+        """Lattice spacings to try, from about the `wanted` one to ever finer."""
         size, grid = self.high - self.low, self.workspace.grid
-        area = size.real * size.imag
-        spacing = max(2 * radius, math.sqrt(area / _FIRST_CELLS), abs(size) / _FIRST_CELLS)
-        if grid is not None and spacing < 2 * grid.resolution:  # keep nodes on the cells' centres
-            spacing = grid.resolution / max(1, math.floor(grid.resolution / spacing))
+        area, cells = size.real * size.imag, min(most_cells, _FIRST_CELLS)
+        spacing = max(wanted, math.sqrt(area / cells), abs(size) / cells)
+        if grid is not None and spacing < 1.5 * grid.resolution:  # keep nodes on the cells' centres
+            aligned = grid.resolution / max(1, math.floor(grid.resolution / spacing))
+            spacing = aligned if area / aligned**2 <= 1.5 * most_cells else spacing
+        most = min(most_cells, _MOST_CELLS)
         finer = [spacing / factor for factor in (2, 4, 8)]
-        return [spacing] + [each for each in finer if area / each**2 <= _MOST_CELLS]
+        return [spacing] + [each for each in finer if area / each**2 <= most]
 
     def roadmap(self, spacing: float, smallest: float, largest: float, budget: Budget) -> Roadmap:
         """The roadmap for robots with radii from `smallest` to `largest`."""
