@@ -19,7 +19,8 @@ from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.tracks import Tracks
 
 _FINEST = 4  # parts into which a step is cut for robots that must not be jolted
-TUNE: dict = dict(leeway=4.0)
+_LEEWAY, _HASTY_LEEWAY = 10.0, 3.0  # ticks; more eases waits better, but takes longer in a crowd
+_HASTY_FROM = 50  # robots, in a first plan
 
 
 class Draft(NamedTuple):
@@ -43,10 +44,12 @@ def polish(
     engine = denoise(chain, world.walls, guess.field, engine, rounds, budget)
     if is_limited := any(robot.max_accel for robot in fleet.problem.robots):
         chain = _finer(fleet, chain)
+        rounds = anneal(2 * options.denoise_steps, options.seed, draw | 1)
         engine = denoise(chain, world.walls, guess.field, engine, rounds, budget)
     budget = budget.changed(grace)
     rounding = 4 * math.ulp(abs(world.frame.origin) + abs(world.high))
-    times = retime(chain, world, rounding, TUNE["leeway"], budget)
+    is_hasty = draw == 0 and len(fleet.movers) >= _HASTY_FROM
+    times = retime(chain, world, rounding, _HASTY_LEEWAY if is_hasty else _LEEWAY, budget)
     timed: Timed | None = Timed(chain.departure, chain.first[1:] - 2, times, chain.points)
     if is_limited:
         timed = drive(chain, times, world, rounding, budget)

@@ -6,6 +6,7 @@ the certificate is kept.
 """
 
 import itertools
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -33,13 +34,22 @@ _MOST_THREADS = 8
 _ROBOTS_AT_ONCE = 4_000  # in all threads, each of which has tables of its own
 _POPS_PER_CALL = 2_000
 _REPORT_EVERY = 0.05  # seconds
-TUNE: dict = dict(steps=4, stale=0.001, slice=2.0, levels=2, jolt=0.5)
+_MORE_STEPS = 6  # times those of the first plan
+_LATTICES = 2  # the coarsest ones, which attempts take in turn
+_STALE = 0.001  # the gain in a spell below which a schedule is given up for a new one
 
 
 class _Figures(NamedTuple):
     arrivals: float  # summed, in seconds
     length: float  # summed
     jolts: float  # about the sum of the squared changes of velocity, over the squared top speed
+
+    @property
+    def cost(self) -> float:
+        """1% sooner is worth as much as 2% shorter or a third less jolting."""
+        jolts = self.jolts + 1e-3 * self.arrivals
+        weighted = (1.0, self.arrivals), (0.5, self.length), (0.03, jolts)
+        return sum(weight * math.log(max(value, 1e-300)) for weight, value in weighted)
 
 
 def refine(
@@ -80,18 +90,20 @@ class _Refinery:
         report: Callable[[str, float], None],
     ) -> None:
         self._asked, self._fleet, self._report = asked, fleet, report
-        steps = min(TUNE["steps"] * options.denoise_steps, max(options.denoise_steps, 500))
+        steps = min(_MORE_STEPS * options.denoise_steps, max(options.denoise_steps, 500))
         self._options = replace(options, denoise_steps=steps)
         self.best, self.first = first, _Figures(*_measure(first.tracks, fleet.tasks))
-        self._cost, self._lock = self._cost_of(self.first), threading.Lock()
-        self._draws, self._spacings = itertools.count(1), spacings_for(fleet)
+        self._cost, self._lock = self.first.cost, threading.Lock()
+        self._draws, self._spacings = itertools.count(2, 2), spacings_for(fleet)
+        self._style = 0  # whether odd draws, which round their corners more, suit this problem
         self._polish_seconds, self._reported = 0.0, 0.0
 
     def work(self, thread: int, threads: int, budget: Budget, guess: Guess) -> None:
         """Runs until `budget` raises."""
         is_crowd = is_lattice_crowd(self._fleet, self._spacings[0])
         if thread == threads - 1:
-            self._offer(guess, budget)
+            taut, rounded = (self._offer(guess, budget, style) for style in (0, 1))
+            self._style = int(rounded < taut)
         for attempt in itertools.count(thread, threads):
             self._tell(thread)
             seed = self._options.seed + 1 + attempt
@@ -101,7 +113,7 @@ class _Refinery:
                 self._improve(schedule, thread, budget)
 
     def _schedule(self, attempt: int, seed: int, budget: Budget) -> Schedule | None:
-        fleet, levels = self._fleet, min(len(self._spacings), TUNE["levels"])
+        fleet, levels = self._fleet, min(len(self._spacings), _LATTICES)
         for spacing in self._spacings[attempt % levels :]:
             routes = find_routes(fleet, terrain_for(fleet, spacing, budget), budget)
             if np.isfinite(routes.routes["length"]).all():
@@ -114,8 +126,8 @@ class _Refinery:
     def _improve(self, schedule: Schedule, thread: int, budget: Budget) -> None:
         """In ever longer spells, until one gains nothing. The last leaves time to polish."""
         self._offer(schedule.guess(), budget)
-        spell, gain = TUNE["slice"] * self._polish_seconds, 1.0
-        while gain > TUNE["stale"]:
+        spell, gain = 2 * self._polish_seconds, 1.0
+        while gain > _STALE:
             last = budget.remaining - 1.4 * self._polish_seconds
             pause = time.monotonic() + (last if last < 2 * spell else spell)
 
@@ -128,14 +140,18 @@ class _Refinery:
             if gain > 0:
                 self._offer(schedule.guess(), budget)
 
-    def _offer(self, guess: Guess | None, budget: Budget) -> None:
-        began = time.monotonic()
-        draft = guess and polish(self._fleet, guess, self._options, next(self._draws), budget)
+    def _offer(self, guess: Guess | None, budget: Budget, style: int | None = None) -> float:
+        """Polish a guess, keep the result if it is the best, and return its cost."""
+        began, draw = (
+            time.monotonic(),
+            next(self._draws) + (self._style if style is None else style),
+        )
+        draft = guess and polish(self._fleet, guess, self._options, draw, budget)
         if not draft:
-            return
+            return math.inf
         figures, asked = _Figures(*_measure(draft.tracks, self._fleet.tasks)), self._asked
         self._polish_seconds = max(0.7 * self._polish_seconds, time.monotonic() - began)
-        cost = self._cost_of(figures)
+        cost = figures.cost
         is_no_worse = (
             figures.arrivals <= self.first.arrivals and figures.length <= self.first.length
         )
@@ -144,13 +160,7 @@ class _Refinery:
             with self._lock:
                 if not faults and cost < self._cost:
                     self.best, self._cost = draft, cost
-
-    def _cost_of(self, figures: _Figures) -> float:
-        first = self.first
-        seconds = figures.arrivals + TUNE["jolt"] * figures.jolts
-        return seconds / max(first.arrivals, 1e-300) + 0.5 * figures.length / max(
-            first.length, 1e-300
-        )
+        return cost
 
     def _tell(self, thread: int) -> None:
         """Only the caller's own thread reports."""

@@ -5,26 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfdp_ros.diffusion.engine import Steps
+from tfdp_ros.diffusion.engine import Singles, Steps
 from tfdp_ros.diffusion.scores import Level
 from tfdp_ros.runtime.hashing import scramble
 
-TUNE: dict = dict(
-    per=12,
-    rate=0.5,
-    temp=1e-3,
-    s0=0.3,
-    s1=0.06,
-    k0=0.4,
-    k1=0.01,
-    b0=0.15,
-    b1=0.03,
-    speed=0.3,
-    mom=0.5,
-    l0=0.6,
-    l1=0.2,
-    hold=0.5,
-)
+_STEPS_PER_ROUND = 12
+_HELD = 0.35  # the share of the steps for which the settings keep their first values
+_RATE, _MOMENTUM, _SPEED = 0.6, 0.75, 0.3
+
+
+class _Settings(NamedTuple):
+    """Those that fall geometrically from the first step to the last. Lengths are in radii."""
+
+    sigma: float
+    temperature: float
+    kinetic: float
+    bending: float
+    leash: float
+
+
+_FIRST = _Settings(0.5, 3e-4, 0.45, 0.12, 0.8)
+_TAUT = _Settings(0.05, 1e-4, 0.03, 0.08, 0.3)
+_ROUNDED = _Settings(0.08, 1e-5, 0.0005, 0.25, 0.4)
 
 
 class Round(NamedTuple):
@@ -34,28 +36,18 @@ class Round(NamedTuple):
     leash: float  # radii by which a waypoint may move
 
 
-@lru_cache(maxsize=16)
 def anneal(count: int, seed: int, draw: int) -> list[Round]:
-    """`count` Langevin steps, in rounds."""
-    T = TUNE
-    cooled = np.interp(np.linspace(0, 1, count), [T["hold"], 1], [0, 1])
+    """`count` Langevin steps, in rounds. Even draws end taut, and odd ones with wider corners."""
+    levels, leashes = _cooling(count, _ROUNDED if draw % 2 else _TAUT)
+    keys = np.arange(count) * 0x9E3779B1 + scramble(scramble(seed) + draw)
+    spans = [slice(first, first + _STEPS_PER_ROUND) for first in range(0, count, _STEPS_PER_ROUND)]
+    return [Round(Steps(levels[span], keys[span]), leashes[span.start]) for span in spans]
 
-    def falling(first: float, last: float) -> np.ndarray:
-        return first * (last / first) ** cooled
 
-    level = Level(
-        sigma=falling(T["s0"], T["s1"]),
-        jitter=np.sqrt(2 * T["rate"] * falling(T["temp"], 1e-4)),
-        kinetic=falling(T["k0"], T["k1"]),
-        bending=falling(T["b0"], T["b1"]),
-        speed=T["speed"],
-        rate=T["rate"],
-        momentum=T["mom"],
-    )
-    levels = np.column_stack(np.broadcast_arrays(*level)).astype(np.float32)
-    keys = scramble(scramble(scramble(seed) + draw) + np.arange(count))
-    leashes, per = falling(T["l0"], T["l1"]).tolist(), T["per"]
-    return [
-        Round(Steps(levels[first : first + per], keys[first : first + per]), leashes[first])
-        for first in range(0, count, per)
-    ]
+@lru_cache(maxsize=8)
+def _cooling(count: int, last: _Settings) -> tuple[Singles, list[float]]:
+    cooled = np.interp(np.linspace(0, 1, count), [_HELD, 1], [0, 1])[:, None]
+    sigma, temperature, kinetic, bending, leash = (_FIRST * np.divide(last, _FIRST) ** cooled).T
+    jitter = np.sqrt(2 * _RATE * temperature)
+    level = Level(sigma, jitter, kinetic, bending, _SPEED, _RATE, _MOMENTUM)
+    return np.column_stack(np.broadcast_arrays(*level)).astype(np.float32), leash.tolist()

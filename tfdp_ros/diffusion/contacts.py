@@ -50,7 +50,7 @@ def make_batch(
     padded, obstacles, pairs = -(-count // WIDTH) * WIDTH + 2 * PAD, 3 * count, 3 * count
     candidates = np.empty(len(walls.buckets.links), _CANDIDATE)
     while True:
-        rows, keys = np.zeros((7, padded), np.float32), np.zeros(padded, np.uint32)
+        rows, keys = np.zeros((8, padded), np.float32), np.zeros(padded, np.uint32)
         batch = Batch(rows, keys, np.empty(obstacles, CONTACT), np.empty(pairs, CONTACT))
         survey = _Survey(chain, window, offsets, batch, np.zeros(2, np.int64))
         describe(chain, window, offsets, batch)

@@ -11,7 +11,7 @@ from tfdp_ros.world.geometry import Records, record_type
 Singles = NDArray[np.float32]
 
 PAD = 2  # unused waypoints at both ends of a batch, so that no neighbour is out of range
-STRIDE_X, STRIDE_Y, LEASH, BENDS, RADIUS, LIMIT, GROWTH = range(7)  # the rows of `waypoints`
+STRIDE_X, STRIDE_Y, LEASH, BENDS, SIZE, GIVE, LIMIT, GROWTH = range(8)  # the rows of `waypoints`
 
 # The step from waypoint `index` has to stay on one side of a line, whose normal is (x, y). `head`
 # and `tail` are the gaps at its two ends, and `size` is the radius that sigma is counted in. The
@@ -25,12 +25,13 @@ class Batch(NamedTuple):
     """A window of a chain in float32. Engines work on each waypoint's move since its contacts
     were measured, which keeps their precision at any distance from the origin.
 
-    The rows of `waypoints` are the step from each waypoint; how far it may move, or 0; 1 if a bend
-    there counts, or else 0; its robot's radius; the longest step allowed; and the room that it
-    loses per metre moved. Their length is a multiple of the vector width, plus both pads.
+    The rows of `waypoints`, whose length is a multiple of the vector width plus both pads:
+    STRIDE_X and STRIDE_Y are the step from each waypoint, LEASH is how far it may move, and BENDS
+    is 1 if a bend there counts. SIZE is the unit of its noise, and GIVE the share of a push that it
+    takes. LIMIT is the longest step allowed, and GROWTH the room that it loses per metre moved.
     """
 
-    waypoints: Singles  # [7, padded]
+    waypoints: Singles  # [8, padded]
     keys: NDArray[np.uint32]  # [padded]: a hash of the robot and the waypoint's tick
     obstacles: Records  # of CONTACT: with walls, and with robots that may not be moved
     pairs: Records  # of CONTACT: between two robots, once for both

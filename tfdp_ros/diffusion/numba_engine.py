@@ -6,10 +6,11 @@ import numpy as np
 
 from tfdp_ros.diffusion.engine import (
     BENDS,
+    GIVE,
     LEASH,
     LIMIT,
     PAD,
-    RADIUS,
+    SIZE,
     STRIDE_X,
     STRIDE_Y,
     Batch,
@@ -91,10 +92,11 @@ def _move_waypoints(
     x, y = speed_score(xs[1], ys[1], xs[2], ys[2], load(rows[LIMIT], index), level)
     x = x + smoothness_score(xs[0], xs[1], xs[2], xs[3], bends_before, bends_after, level)
     y = y + smoothness_score(ys[0], ys[1], ys[2], ys[3], bends_before, bends_after, level)
-    x, y = x + load(pushes[0], index), y + load(pushes[1], index)
-    (shake_x, shake_y), radius = noise(load(batch.keys, index), key), load(rows[RADIUS], index)
-    x = langevin(load(now[0], index), load(last[0], index), x, shake_x, radius, level)
-    y = langevin(load(now[1], index), load(last[1], index), y, shake_y, radius, level)
+    give = load(rows[GIVE], index)
+    x, y = x + give * load(pushes[0], index), y + give * load(pushes[1], index)
+    (shake_x, shake_y), size = noise(load(batch.keys, index), key), load(rows[SIZE], index)
+    x = langevin(load(now[0], index), load(last[0], index), x, shake_x, size, level)
+    y = langevin(load(now[1], index), load(last[1], index), y, shake_y, size, level)
     x, y = leashed(x, y, load(rows[LEASH], index))
     store(last[0], index, x)
     store(last[1], index, y)

@@ -140,11 +140,11 @@ def noise(waypoint_key: Value, step_key: Value) -> tuple[Value, Value]:
 
 @inline
 def langevin(
-    now: Value, last: Value, score: Value, shake: Value, radius: Value, level: Level
+    now: Value, last: Value, score: Value, shake: Value, size: Value, level: Level
 ) -> Value:
     """The next position along one axis, given the total score and a unit of noise."""
     drift = level.rate * score + level.momentum * (now - last)
-    return now + drift + shake * level.jitter * level.sigma * radius
+    return now + drift + shake * level.jitter * level.sigma * size
 
 
 @inline

@@ -66,7 +66,7 @@ def _fused_step(device: str) -> _Step:
     """The step as a few generated kernels, if this machine has the compilers for that."""
     fused = torch.compile(_step, dynamic=True, fullgraph=True)
     contacts = np.ones(7, engine.CONTACT)
-    batch = Batch(np.ones((7, 36), np.float32), np.ones(36, np.uint32), contacts, contacts[:5])
+    batch = Batch(np.ones((8, 36), np.float32), np.ones(36, np.uint32), contacts, contacts[:5])
     steps = Steps(np.ones((1, len(Level._fields)), np.float32), np.ones(1, np.int64))
     try:
         for draws in (1, 3):
@@ -165,8 +165,8 @@ def _step(scene: _Scene, settings: Tensor, key: Tensor, now: Tensor, last: Tenso
     limit = _near(rows[engine.LIMIT])
     braking = speed_score(before[:, 0], before[:, 1], after[:, 0], after[:, 1], limit, level)
     score = smoothness_score(earlier, before, after, later, *bends, level)
-    score = score + torch.stack(braking, 1) + _near(_pushes(scene, level, now))
+    score = score + torch.stack(braking, 1) + _near(rows[engine.GIVE] * _pushes(scene, level, now))
     shake = torch.stack(noise(_near(scene.keys), key), 1)
-    moved = langevin(_near(now), _near(last), score, shake, _near(rows[engine.RADIUS]), level)
+    moved = langevin(_near(now), _near(last), score, shake, _near(rows[engine.SIZE]), level)
     moved = torch.stack(leashed(moved[:, 0], moved[:, 1], _near(rows[engine.LEASH])), 1)
     return torch.nn.functional.pad(moved, (PAD, PAD))

@@ -12,11 +12,12 @@ import numpy as np
 from tfdp_ros.diffusion.chain import Chain, arrival_of
 from tfdp_ros.diffusion.engine import (
     BENDS,
+    GIVE,
     GROWTH,
     LEASH,
     LIMIT,
     PAD,
-    RADIUS,
+    SIZE,
     STRIDE_X,
     STRIDE_Y,
     Batch,
@@ -81,6 +82,10 @@ def describe(chain: Chain, window: Window, offsets: Indices, batch: Batch) -> No
     for robot in range(len(offsets)):
         body, waypoints = chain.bodies[robot], waypoints_in(chain, robot, window)
         first, key, leash = chain.first[robot], scramble(robot), window.leash * body.radius
+        # A slow robot's waypoints lie close together, so less tension holds them in line.
+        limit = body.speed * chain.tick
+        size = min(limit, body.radius)
+        give = (size / body.radius) ** 2
         fixed_to = max(chain.departure[robot], first + window.begin + (window.begin > 0))
         fixed_from = min(arrival_of(chain, robot), first + window.end)
         for waypoint in waypoints:
@@ -90,7 +95,7 @@ def describe(chain: Chain, window: Window, offsets: Indices, batch: Batch) -> No
             rows[STRIDE_X, index], rows[STRIDE_Y, index] = stride.real, stride.imag
             rows[LEASH, index] = leash if fixed_to < waypoint < fixed_from else 0.0
             rows[BENDS, index] = waypoint > waypoints.start and not is_last
-            rows[RADIUS, index], rows[LIMIT, index] = body.radius, body.speed * chain.tick
+            rows[SIZE, index], rows[GIVE, index], rows[LIMIT, index] = size, give, limit
             growth = growth_near(body, point, norm(stride) + leash) if is_tapered(body) else 0.0
             rows[GROWTH, index] = growth + _ROUNDING
             batch.keys[index] = scramble(key + waypoint - first)

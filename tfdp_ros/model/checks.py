@@ -14,14 +14,18 @@ Floats = NDArray[np.float64]
 
 LARGEST = 1e8  # beyond this, float64 is too coarse for the certificate's micrometre
 SMALLEST = 1e-5  # for lengths, speeds and times that have to be positive
+_PLAIN = (float, int)  # asking whether any other type is a real number takes ten times as long
 
 
 def number(what: str, value: Any) -> float:
     """A finite real number, as a float."""
-    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, Real)):
+    if type(value) in _PLAIN and -LARGEST <= value <= LARGEST:
+        return float(value)
+    if isinstance(value, bool) or not isinstance(value, Real):
         raise InvalidInput(f"{what} must be a number, not {reprlib.repr(value)}")
-    if not abs(value) <= LARGEST:
-        wanted = "finite" if value != value or abs(value) == math.inf else f"within ±{LARGEST:g}"
+    size: Any = abs(value)
+    if not size <= LARGEST:
+        wanted = f"within ±{LARGEST:g}" if size < math.inf else "finite"
         raise InvalidInput(f"{what} must be {wanted}, not {reprlib.repr(value)}")
     return float(value)
 
@@ -37,6 +41,8 @@ def at_least(what: str, value: Any, least: float) -> float:
 
 def positive(what: str, value: Any) -> float:
     """A finite number that is safely above zero."""
+    if type(value) is float and SMALLEST <= value <= LARGEST:
+        return value
     return at_least(what, value, SMALLEST)
 
 
@@ -46,7 +52,10 @@ def numbers(what: str, values: Any, *lengths: int) -> tuple[float, ...]:
     if not isinstance(listed, (list, tuple)) or len(listed) not in lengths:
         count = " or ".join(map(str, lengths))
         raise InvalidInput(f"{what} must be a list of {count} numbers, not {reprlib.repr(values)}")
-    return tuple([number(what, value) for value in listed])
+    for value in listed:
+        if type(value) is not float or not -LARGEST <= value <= LARGEST:
+            return tuple([number(what, each) for each in listed])
+    return tuple(listed)
 
 
 def array(what: str, values: Any, *columns: int) -> Floats:
@@ -78,4 +87,4 @@ def timed_points(what: str, times: Any, positions: Any) -> tuple[Floats, Floats]
 
 def settle(instance: object, **fields: Any) -> None:
     """Store checked values on a frozen dataclass, from its `__post_init__`."""
-    vars(instance).update(fields)
+    instance.__dict__.update(fields)

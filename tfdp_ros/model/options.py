@@ -30,7 +30,7 @@ class Options:
         "auto", "The planning method.", choices=("auto", "paper", "sdf", "mppi", "joint-rrt")
     )
     denoise_steps: int = _setting(
-        36, "Langevin steps per plan; 0 switches denoising off.", range=(0, 10_000)
+        24, "Langevin steps per plan; 0 switches denoising off.", range=(0, 10_000)
     )
     gpu_threshold: int = _setting(
         500_000, "Waypoints in a plan from which device auto takes a GPU.", range=(0, 2**31 - 1)

@@ -44,16 +44,15 @@ class Robot:
         name = self.name
         if not isinstance(name, str) or not name or not name.isprintable():
             raise InvalidInput(f"the name of a robot must be printable text, not {name!r}")
+        goal, accel = self.goal, self.max_accel
         checks.settle(
             self,
             start=checks.numbers(f"start of {name}", self.start, 2, 3),
+            goal=None if goal is None else checks.numbers(f"goal of {name}", goal, 2, 3),
             radius=checks.positive(f"radius of {name}", self.radius),
             max_speed=checks.positive(f"max_speed of {name}", self.max_speed),
+            max_accel=None if accel is None else checks.positive(f"max_accel of {name}", accel),
         )
-        if self.goal is not None:
-            checks.settle(self, goal=checks.numbers(f"goal of {name}", self.goal, 2, 3))
-        if self.max_accel is not None:
-            checks.settle(self, max_accel=checks.positive(f"max_accel of {name}", self.max_accel))
         if self.prefix is not None:
             if not isinstance(self.prefix, Prefix):
                 raise InvalidInput(f"the prefix of {name} must be a Prefix")

@@ -32,7 +32,7 @@ def retime(chain: Chain, world: World, rounding: float, leeway: float, budget: B
 
     A robot that has to wait starts to slow down up to `leeway` ticks ahead.
     """
-    rules = 2 * len(chain.points)
+    rules = 16 * len(chain.points)  # what is not used is never touched
     while True:
         clock = _Clock(*np.zeros((4, len(chain.points))))
         ledger, tick = new_ledger(chain, world, rules, leeway), 0

@@ -20,7 +20,7 @@ from tfdp_ros.search.routes import Routes
 from tfdp_ros.search.traffic import FOREVER, PIECE, SLAB, Traffic
 from tfdp_ros.world.buckets import empty_buckets, overflowed
 from tfdp_ros.world.fleet import Fleet
-from tfdp_ros.world.geometry import Indices, Points
+from tfdp_ros.world.geometry import Indices, Points, Records
 from tfdp_ros.world.tracks import Tracks
 
 CAREFUL, HASTY = 1.25, 3.0  # the greed up to which long searches may drive the next ones
@@ -45,8 +45,10 @@ class Schedule:
         tick: float = 0.0,
     ) -> None:
         """Short trips are planned first, or roughly so. A `tick` of 0 is chosen to suit."""
-        self._fleet = fleet
-        self._tick, trips, longest, side, largest = _gauge(routes, tick)
+        self._fleet, spacing = fleet, routes.terrain.roadmap.field.spacing
+        self._tick, trips, longest, side, largest = _gauge(
+            routes.bodies, routes.routes, spacing, tick
+        )
         count, world = len(fleet.bodies), fleet.world
         pieces = len(fleet.committed.times) + int(trips + 2 * longest) + 8 * count + 256
         layers = 1 << min(int(2 * longest / SLAB).bit_length(), 7)
@@ -98,8 +100,10 @@ class Schedule:
 
     def guess(self) -> Guess:
         """The paths, once every robot has one."""
-        tracks = continued(self._fleet.committed, self._tick, Tracks(*_trace(self._board)))
-        return Guess(self._tick, tracks, self._board.routes.terrain.roadmap.field)
+        board = self._board
+        paths = Tracks(*_trace(board.robots, board.traffic.pieces))
+        tracks = continued(self._fleet.committed, self._tick, paths)
+        return Guess(self._tick, tracks, board.routes.terrain.roadmap.field)
 
     def _serve(self, outcome: int) -> int:
         """Give a paused kernel the memory that it needs."""
@@ -137,17 +141,18 @@ def _grown(records: NDArray[np.void]) -> NDArray[np.void]:
 
 
 @kernel
-def _gauge(routes: Routes, tick: float) -> tuple[float, float, float, float, float]:
+def _gauge(
+    bodies: Records, routes: Records, spacing: float, tick: float
+) -> tuple[float, float, float, float, float]:
     """The tick; the sum and the longest of the trips in ticks; a cell size; the largest radius.
 
     No robot moves more than its radius in a tick, and a lattice step takes a whole number.
     """
-    spacing, bodies = routes.terrain.roadmap.field.spacing, routes.bodies
     total = longest = radii = largest = 0.0
     nimblest, least = 0, math.inf
     for robot in range(len(bodies)):
         body = bodies[robot]
-        trip = routes.routes[robot].length / body.speed + body.committed
+        trip = routes[robot].length / body.speed + body.committed
         total, longest = total + trip, max(longest, trip)
         radii, largest = radii + body.radius + body.margin, max(largest, body.radius + body.margin)
         if not body.parked and body.radius / body.speed < least:
@@ -189,10 +194,12 @@ def _wobble(board: Board) -> float:
 
 
 @builder
-def _trace(board: Board) -> tuple[Indices, Floats, Points]:
+def _trace(robots: Records, pieces: Records) -> tuple[Indices, Floats, Points]:
     """Where each piece of each path begins."""
-    first, size = np.zeros(len(board.robots) + 1, np.int64), 0
-    pieces, robots, most = board.traffic.pieces, board.robots, board.tally[0].pieces
+    first, size = np.zeros(len(robots) + 1, np.int64), 0
+    most = 0
+    for robot in range(len(robots)):
+        most += robots[robot].stop - robots[robot].first
     times, points = np.empty(most, np.float64), np.empty(most, np.complex128)
     for robot in range(len(robots)):
         for index in range(robots[robot].first, robots[robot].stop):

@@ -53,7 +53,7 @@ def fill_tables(
     """Fill row `i` for `robots[i]`, in the blocks of `WIDTH` rows from `first` to `stop`."""
     nodes = len(terrain.roadmap.nodes)
     reached, stale = np.empty(nodes * WIDTH, np.uint32), np.zeros(nodes, np.bool_)
-    spare = np.empty(WIDTH, np.uint32)
+    spare = np.zeros(WIDTH, np.uint32)  # idle lanes must not wrap round
     for row in range(first * WIDTH, stop * WIDTH, WIDTH):
         block = robots[row : row + WIDTH]
         sweep = _Sweep(terrain.roadmap, costs, bodies, block, reached, stale, spare)

@@ -28,7 +28,7 @@ def build_field(
     size = (high - low) / spacing
     columns, rows = (max(1, math.ceil(side - 1e-6)) for side in (size.real, size.imag))
     field = Field(low, spacing, columns, rows, np.empty(columns * rows))
-    budget.spread(_measure, columns * rows, 100, field, walls, reach)
+    budget.spread(_measure, columns * rows, 150, field, walls, reach)
     return field
 
 

@@ -8,17 +8,20 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tfdp_ros.model import Grid
 from tfdp_ros.runtime.budget import Budget
-from tfdp_ros.runtime.jit import kernel, routine
+from tfdp_ros.runtime.jit import inline, kernel, routine
 from tfdp_ros.world.buckets import cells_near, follow, rows_near
 from tfdp_ros.world.field import Field, cell_of
 from tfdp_ros.world.geometry import Points, Records, norm, offset_from, record_type, segments_cross
-from tfdp_ros.world.walls import Walls, is_clear, nearest_wall, wall_distance, wall_is_far
+from tfdp_ros.world.walls import GRID, Walls, is_clear, nearest_wall, wall_distance, wall_is_far
 
 # `across` runs from the middle to one side. Of the necks in one place, the lowest `rank` is kept.
 _NECK = record_type(middle="c16", across="c16", rank="f8")
 _WALLS_PER_CALL = 20_000
+_NO_GRID = Grid(np.zeros((1, 1), np.bool_), 1.0).blocked
 
 
 class Survey(NamedTuple):
@@ -29,32 +32,63 @@ class Survey(NamedTuple):
     largest: float
 
 
-def neck_nodes(survey: Survey, budget: Budget) -> Points:
+def neck_nodes(survey: Survey, grid: Grid | None, budget: Budget) -> Points:
     """The middle of each neck, and a point before and behind it."""
-    slots = np.full(4 * len(survey.lattice), -1, np.int32)  # one neck per quarter of a cell
+    cells, size = (_NO_GRID, 1.0) if grid is None else (grid.blocked, grid.resolution)
+    slots = np.zeros(4 * len(survey.lattice), np.int32)  # a neck's number plus 1, by quarter cell
     necks, count = np.empty(len(slots), _NECK), 0
     for first in range(0, len(survey.walls.segments), _WALLS_PER_CALL):
         budget.check()
-        count = _find_necks(survey, first, first + _WALLS_PER_CALL, slots, necks, count)
+        count = _find_necks(survey, cells, size, first, slots, necks, count)
     nodes = np.empty(3 * count, np.complex128)
-    return nodes[: _thread_necks(survey, necks[:count], nodes)]
+    return nodes[: _thread_necks(survey, necks[:count], nodes)] if count else nodes
 
 
 @kernel
 def _find_necks(
-    survey: Survey, first: int, stop: int, slots: Records, necks: Records, count: int
+    survey: Survey,
+    blocked: NDArray[np.bool_],
+    resolution: float,
+    first: int,
+    slots: Records,
+    necks: Records,
+    count: int,
 ) -> int:
     field = survey.field
     most = field.columns + field.rows  # a longer wall lies mostly outside the workspace
-    for index in range(first, min(stop, len(survey.walls.segments))):
+    for index in range(first, min(first + _WALLS_PER_CALL, len(survey.walls.segments))):
         wall = survey.walls.segments[index]
         pieces = min(math.ceil(norm(wall.b - wall.a) / field.spacing), 8 * most)
         for piece in range(pieces + 1):
-            point = wall.a + (wall.b - wall.a) * (piece / max(pieces, 1))
+            point, outward = wall.a + (wall.b - wall.a) * (piece / max(pieces, 1)), 0j
+            is_corner = piece in (0, pieces)
+            if wall.shape == GRID:
+                outward = _outward(blocked, point * (1.0 / resolution))
+                # Each corner of a grid ends one wall along x and one along y.
+                if outward == 0 or (is_corner and wall.a.real == wall.b.real):
+                    continue
             # A corner wins a tie, so that a corridor has a neck right at its mouth.
-            handicap = 1.01 if 0 < piece < pieces else 1.0
-            count = _necks_from(survey, index, point, handicap, slots, necks, count)
+            handicap = 1.0 if is_corner else 1.01
+            count = _necks_from(survey, index, point, outward, handicap, slots, necks, count)
     return count
+
+
+@inline
+def _outward(blocked: NDArray[np.bool_], point: complex) -> complex:
+    """Away from the blocked cells at a point on their outline, or 0 in a hollow corner."""
+    outward, free = 0j, 0
+    for way in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j):
+        column, row = (
+            math.floor(point.real + 1e-3 * way.real),
+            math.floor(point.imag + 1e-3 * way.imag),
+        )
+        if (
+            0 <= row < blocked.shape[0]
+            and 0 <= column < blocked.shape[1]
+            and not blocked[row, column]
+        ):
+            outward, free = outward + way, free + 1
+    return outward * (1.0 if free == 3 else 0.5) if free > 1 else 0j
 
 
 @routine
@@ -62,22 +96,27 @@ def _necks_from(
     survey: Survey,
     own: int,
     point: complex,
+    outward: complex,
     handicap: float,
     slots: Records,
     necks: Records,
     count: int,
 ) -> int:
-    """Record the necks that begin at `point` of the wall `own`."""
+    """Record the necks that begin at `point` of the wall `own`, about `outward` unless that is 0."""
     walls, buckets, field = survey.walls, survey.walls.buckets, survey.field
     pad, blocker = walls.segments[own].pad, own
     reach = 2.0 * survey.largest + field.spacing + pad  # the lattice threads any wider gap
-    for row in rows_near(buckets, point, point, reach):
-        for cell in cells_near(buckets, row, point, point, reach):
+    a, b, around = point, point + outward * reach, 0.25 * reach if outward else reach
+    if outward.real != 0.0 and outward.imag != 0.0:  # a corner looks out on a quadrant
+        a = b = point + outward * (0.45 * reach)
+        around = 0.55 * reach
+    for row in rows_near(buckets, a, b, around):
+        for cell in cells_near(buckets, row, a, b, around):
             link = buckets.head[cell, 0]
             while link >= 0:
                 index, link = follow(buckets, link)
                 wall = walls.segments[index]
-                if wall_is_far(wall, point, point, reach):
+                if wall_is_far(wall, a, b, around):
                     continue
                 toward = -offset_from(point, wall.a, wall.b)
                 span = norm(toward)
@@ -89,21 +128,17 @@ def _necks_from(
                 if wall_distance(walls.segments[blocker], middle) < needed:
                     continue  # what blocked the last candidate usually blocks the next
                 slot = _quarter_of(field, middle)
-                if slots[slot] >= 0 and necks[slots[slot]].rank <= half * handicap:
+                if slots[slot] and necks[slots[slot] - 1].rank <= half * handicap:
                     continue
                 intruder = nearest_wall(walls, middle, middle, needed, needed)[1]
                 if intruder >= 0:
                     blocker = intruder
                     continue
-                if slots[slot] < 0:
-                    slots[slot] = count
-                    count += 1
-                neck = necks[slots[slot]]
-                neck.middle, neck.across, neck.rank = (
-                    middle,
-                    toward * (half / span),
-                    half * handicap,
-                )
+                if not slots[slot]:
+                    count = slots[slot] = count + 1
+                neck = necks[slots[slot] - 1]
+                neck.middle, neck.across = middle, toward * (half / span)
+                neck.rank = half * handicap
     return count
 
 

@@ -41,7 +41,7 @@ def build_roadmap(
     budget.spread(_place_lattice, cells, 50, survey, room)
     if grid is not None:
         room[_is_blocked(grid, survey.lattice)] = 0.0
-    extra = neck_nodes(survey, budget)
+    extra = neck_nodes(survey, grid, budget)
     nodes, rooms = np.empty(cells + len(extra), np.complex128), np.empty(cells + len(extra))
     first_node = np.zeros(cells + 2, np.int64)
     count, most_edges = _sort_nodes(survey, room, extra, nodes, rooms, first_node)

@@ -36,7 +36,7 @@ from tfdp_ros.world.geometry import (
 
 # A circle is a wall of no length whose `pad` is its radius. `shape` numbers the closed outlines.
 WALL = record_type(a="c16", b="c16", pad="f8", shape="i8")
-_BOUNDS, _GRID = 0, 1  # the two shapes that are solid on the outside
+_BOUNDS, GRID = 0, 1  # the two shapes that are solid on the outside
 
 
 class Walls(NamedTuple):
@@ -122,7 +122,7 @@ def _grid_outline(grid: Grid) -> Records:
     corners = (x + 1j * y) * grid.resolution
     ends = np.concatenate([corners, corners[np.argsort(x, kind="stable")]])
     outline = np.zeros(len(corners), WALL)
-    outline["a"], outline["b"], outline["shape"] = ends[0::2], ends[1::2], _GRID
+    outline["a"], outline["b"], outline["shape"] = ends[0::2], ends[1::2], GRID
     return outline
 
 
@@ -131,13 +131,18 @@ def _file_walls(
     segments: Records, has_bounds: bool, has_grid: bool
 ) -> tuple[complex, complex, Buckets]:
     left, bottom, right, top = -math.inf, -math.inf, math.inf, math.inf
-    for shape, is_given in ((_BOUNDS, has_bounds), (_GRID, has_grid)):
+    for shape, is_given in ((_BOUNDS, has_bounds), (GRID, has_grid)):
         if is_given:
             low, high = _extent(segments, shape)
             left, bottom = max(left, low.real), max(bottom, low.imag)
             right, top = min(right, high.real), min(top, high.imag)
     low, size = complex(left, bottom), complex(max(right - left, 1e-6), max(top - bottom, 1e-6))
-    side, links = math.sqrt(size.real * size.imag / (len(segments) + 1)), 16 * len(segments)
+    even, total = math.sqrt(size.real * size.imag / (len(segments) + 1)), 0.0
+    for index in range(len(segments)):
+        total += norm(segments[index].b - segments[index].a) + 2.0 * segments[index].pad
+    # Short walls crowd along a few lines, and so need smaller cells.
+    side = min(max(3.0 * total / (len(segments) + 1), 0.25 * even), even)
+    links = 16 * len(segments)
     while True:
         buckets = empty_buckets(low, low + size, side, links, integer(1))
         for index in range(len(segments)):
@@ -220,8 +225,8 @@ def is_clear(walls: Walls, a: complex, b: complex, radius: float) -> bool:
 @allocating
 def solid_far_away(walls: Walls) -> NDArray[np.bool_]:
     """For each shape, whether it is solid on the outside. `in_solid` works in this."""
-    solid = np.zeros(len(walls.segments) + _GRID + 1, np.bool_)
-    solid[_BOUNDS], solid[_GRID] = walls.has_bounds, walls.has_grid
+    solid = np.zeros(len(walls.segments) + GRID + 1, np.bool_)
+    solid[_BOUNDS], solid[GRID] = walls.has_bounds, walls.has_grid
     return solid
 
 
