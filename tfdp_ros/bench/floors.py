@@ -26,6 +26,22 @@ def large(seed: int = 0, robots: int = 300) -> Problem:
     return Problem.from_arrays(Workspace(_HALL, obstacles=obstacles), starts, goals, radius, 1.0)
 
 
+def yard(seed: int = 0, robots: int = 1_000) -> Problem:
+    """A square that grows with the fleet: 3 robots of 0.5 m radius and an obstacle to 100 m²."""
+    rng, radius, plot = RandomState(seed), 0.5, 10.0
+    side = plot * max(2, round((robots / 3) ** 0.5))
+    bounds = (0.0, 0.0, side, side)
+    middles = placement.cell_centers(bounds, plot).reshape(-1, 2)
+    centers, sizes = middles + rng.uniform(-2, 2, middles.shape), rng.uniform(1.5, 4, middles.shape)
+    obstacles = tuple(
+        Box(center, size) if index % 2 else Circle(center, size[0] / 2)
+        for index, (center, size) in enumerate(zip(centers, sizes, strict=True))
+    )
+    spots = placement.free_spots(bounds, obstacles, pitch=2.0, radius=1.5 * radius)
+    starts, goals = (rng.permutation(spots)[:robots] for _ in range(2))
+    return Problem.from_arrays(Workspace(bounds, obstacles=obstacles), starts, goals, radius, 1.0)
+
+
 def warehouse(seed: int = 0, robots: int = 20) -> Problem:
     """A floor of 30 x 20 m with racks, aisles and a loading bay, for three kinds of robot."""
     rng = RandomState(seed)

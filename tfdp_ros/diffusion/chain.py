@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.jit import builder, inline
@@ -25,11 +26,16 @@ class Chain(NamedTuple):
     departure: Indices  # [robots]: the waypoint from which it is no longer committed
     reaches: Floats  # [robots]: the radius of its committed steps, which none of its others exceeds
     bodies: Records
-    duration: int  # ticks
+    duration: int  # the tick by which every free step has ended
 
     @property
     def tracks(self) -> Tracks:
         return Tracks(self.first, self.ticks, self.points)
+
+    @property
+    def has_free_steps(self) -> NDArray[np.bool_]:
+        """By robot."""
+        return self.first[1:] - self.departure > 2
 
 
 def sample_chain(bodies: Records, tracks: Tracks, tick: float) -> Chain:
@@ -45,8 +51,9 @@ def _sampled(
     first, departure = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
     for robot in range(count):
         trip = math.ceil(tracks.times[tracks.first[robot + 1] - 1])
-        first[robot + 1], duration = first[robot] + trip + 2, max(duration, trip)
+        first[robot + 1] = first[robot] + trip + 2
         departure[robot] = first[robot] + math.ceil(bodies[robot].committed / tick)
+        duration = max(duration, trip if departure[robot] < first[robot] + trip else 0)
     ticks, points = np.empty(first[-1], np.float64), np.empty(first[-1], np.complex128)
     reaches = np.empty(count, np.float64)
     _sample(tracks, Chain(tick, first, ticks, points, departure, reaches, bodies, duration))

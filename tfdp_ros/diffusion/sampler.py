@@ -51,6 +51,7 @@ def denoise(
 def batch_of(chain: Chain, window: Window, walls: Walls, field: Field) -> tuple[Indices, Batch]:
     """A window as the engines take it, and where each robot's waypoints are in it."""
     reaches = chain.reaches * (1.0 + 1.01 * window.leash)
-    near = encounters(chain.tracks, reaches, float(SLAB), window.begin // SLAB, window.end // SLAB)
+    slabs = window.begin // SLAB, window.end // SLAB
+    near = encounters(chain.tracks, reaches, chain.has_free_steps, float(SLAB), *slabs)
     made = make_batch(chain, window, walls, field, near)
     return made[0], Batch(*made[1:])

@@ -44,8 +44,7 @@ def borders(chain: Chain, size: int, shift: float) -> list[int]:
     slabs = chain.duration // SLAB + 1
     if len(chain.points) < size or slabs < 2 * _SHORTEST:
         return [0, slabs * SLAB]
-    trips = chain.first[1:] - chain.departure
-    moving = np.bincount((chain.first[1:] - chain.first[:-1])[trips > 2] // SLAB, minlength=slabs)
+    moving = np.bincount(np.diff(chain.first)[chain.has_free_steps] // SLAB, minlength=slabs)
     found, since, load = [0], shift * _SHORTEST, shift * size
     for slab, robots in enumerate(np.cumsum(moving[::-1])[::-1][: slabs - 1].tolist(), start=1):
         since, load = since + 1, load + SLAB * robots

@@ -185,7 +185,7 @@ def measure_pairs(
     reaches = np.empty(len(bodies), np.float64)
     for robot in range(len(bodies)):
         reaches[robot] = bodies[robot].radius + bodies[robot].margin
-    near = encounters(tracks, reaches, slab, first, stop)
+    near = encounters(tracks, reaches, np.ones(len(bodies), np.bool_), slab, first, stop)
     faults, count = np.empty(len(near), FAULT), 0
     for row in range(len(near)):
         _measure_pair(tracks, bodies, near[row], slab, tolerance, faults[count])

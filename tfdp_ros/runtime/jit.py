@@ -15,6 +15,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,6 +37,15 @@ KERNELS: list[Any] = []
 # Numba compiles a function once more for each constant or narrower integer that it is called with.
 integer = cast(Callable[[Any], int], np.int64)
 boolean = cast(Callable[[Any], bool], np.bool_)
+
+
+class _QuickCache(FunctionCache):
+    """Numba's own first readies the whole compiler, which takes longer than all the loading."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def kernel(function: Function) -> Function:
@@ -58,7 +69,7 @@ def _entry_point(function: Function, options: dict[str, Any]) -> Function:
         source = _PACKAGE.joinpath(*function.__module__.split(".")[1:]).with_suffix(".py")
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(root / _digest(source))
         try:
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(function)
         finally:
             numba.config.CACHE_DIR = usual
     KERNELS.append(compiled)

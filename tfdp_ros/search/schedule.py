@@ -146,7 +146,7 @@ def _gauge(
 ) -> tuple[float, float, float, float, float]:
     """The tick; the sum and the longest of the trips in ticks; a cell size; the largest radius.
 
-    No robot moves more than its radius in a tick, and a lattice step takes a whole number.
+    No robot moves much more than its radius in a tick, and a lattice step takes a whole number.
     """
     total = longest = radii = largest = 0.0
     nimblest, least = 0, math.inf
@@ -159,7 +159,7 @@ def _gauge(
             nimblest, least = robot, body.radius / body.speed
     if tick == 0.0:
         body = bodies[nimblest]
-        tick = spacing / body.speed / math.ceil(spacing / body.radius - 0.01)
+        tick = spacing / body.speed / math.ceil(spacing / body.radius - 0.2)
         tick = max(tick, longest / _MOST_TICKS, total / _MOST_WAYPOINTS)
     return tick, total / tick, longest / tick, max(3.0 * radii / len(bodies), spacing), largest
 

@@ -31,7 +31,7 @@ def fit_margins(walls: Walls, bodies: Records, slim_bodies: Records) -> None:
         tracks, room = standing_tracks(bodies[end]), np.empty(len(bodies))
         _measure_walls(walls, tracks.points, reaches, room)
         room -= radii
-        pairs = encounters(tracks, reaches, 1.0, 0, 1)[:, :2]
+        pairs = encounters(tracks, reaches, np.ones(len(bodies), np.bool_), 1.0, 0, 1)[:, :2]
         between = abs(np.diff(tracks.points[pairs])[:, 0]) - radii[pairs].sum(1)
         np.minimum.at(room, pairs.ravel(), between.repeat(2) / 2)
         is_roomy = room >= bodies["margin"] * (1 - 1e-9)

@@ -102,7 +102,7 @@ def _necks_from(
     necks: Records,
     count: int,
 ) -> int:
-    """Record the necks that begin at `point` of the wall `own`, about `outward` unless that is 0."""
+    """Record the necks from `point` of the wall `own`, about `outward` unless that is 0."""
     walls, buckets, field = survey.walls, survey.walls.buckets, survey.field
     pad, blocker = walls.segments[own].pad, own
     reach = 2.0 * survey.largest + field.spacing + pad  # the lattice threads any wider gap

@@ -41,7 +41,7 @@ def _find_overlaps(walls: Walls, bodies: Records, at_goals: bool) -> Records:
         first[robot], radii[robot] = robot, body.radius
         points[robot] = body.goal if at_goals else body.start
     standing = Tracks(first, np.zeros(count, np.float64), points)
-    pairs = encounters(standing, radii, 1.0, integer(0), integer(1))
+    pairs = encounters(standing, radii, np.ones(count, np.bool_), 1.0, integer(0), integer(1))
     found, solid, size = np.empty(count + len(pairs), _OVERLAP), solid_far_away(walls), 0
     for index in range(len(found)):
         row = found[size]

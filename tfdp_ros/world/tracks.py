@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.jit import builder, inline, integer, routine
@@ -18,7 +19,7 @@ from tfdp_ros.world.buckets import (
     roll_back,
     rows_near,
 )
-from tfdp_ros.world.geometry import Indices, Points, Records, closest_approach, norm, record_type
+from tfdp_ros.world.geometry import Indices, Points, Records, closest_approach, dot, record_type
 
 # One robot in one slab of time: never more than `reach` from a point that moves steadily a to b.
 _SWEEP = record_type(a="c16", b="c16", reach="f8", sample="i8", seen_by="i8")
@@ -68,11 +69,13 @@ def sample_at(tracks: Tracks, robot: int, time: float) -> tuple[int, int]:
 
 
 @builder
-def encounters(tracks: Tracks, reaches: Floats, slab: float, first: int, stop: int) -> Indices:
-    """Rows of (robot, earlier robot, slab) for all that may come within their `reaches` summed.
+def encounters(
+    tracks: Tracks, reaches: Floats, watched: NDArray[np.bool_], slab: float, first: int, stop: int
+) -> Indices:
+    """Rows of (robot, robot, slab) for all that may come within their `reaches` summed.
 
     Time is cut into pieces of length `slab`, of which those from `first` to `stop` are searched.
-    A pair at rest for good is listed only once more.
+    A pair is listed only if one of them is `watched`, and only once more if both rest for good.
     """
     count = len(reaches)
     sweeps, links, found = np.empty(count, _SWEEP), 16 * count, 4 * count * (stop - first)
@@ -80,7 +83,7 @@ def encounters(tracks: Tracks, reaches: Floats, slab: float, first: int, stop: i
         low, high, side = _begin(tracks, reaches, first * slab, sweeps)
         buckets = empty_buckets(low, high, side, links, integer(1))
         rows = np.empty((found, 3), np.int64)
-        found = _find_encounters(tracks, reaches, slab, first, stop, buckets, sweeps, rows)
+        found = _find_encounters(tracks, reaches, watched, slab, first, stop, buckets, sweeps, rows)
         if found <= len(rows) and not overflowed(buckets):
             return rows[:found]
         links, found = max(links, 2 * buckets.used[0]), max(found, len(rows))
@@ -107,6 +110,7 @@ def _begin(
 def _find_encounters(
     tracks: Tracks,
     reaches: Floats,
+    watched: NDArray[np.bool_],
     slab: float,
     first: int,
     stop: int,
@@ -116,11 +120,16 @@ def _find_encounters(
 ) -> int:
     found = 0
     for index in range(first, stop):
-        for robot in range(len(reaches)):
+        for turn in range(2 * len(reaches)):  # first the watched ones, and only they are filed
+            is_early = turn < len(reaches)
+            robot = turn if is_early else turn - len(reaches)
+            if watched[robot] != is_early:
+                continue
             _advance(tracks, robot, sweeps, index * slab, (index + 1) * slab)
             sweeps[robot].reach += reaches[robot]
             found = _meet_earlier(tracks, robot, index, index * slab, buckets, sweeps, rows, found)
-            insert(buckets, robot, sweeps[robot].a, sweeps[robot].b, sweeps[robot].reach, 0)
+            if is_early:
+                insert(buckets, robot, sweeps[robot].a, sweeps[robot].b, sweeps[robot].reach, 0)
         if overflowed(buckets):
             break
         roll_back(buckets, integer(0))
@@ -138,7 +147,9 @@ def _advance(tracks: Tracks, robot: int, sweeps: Records, begin: float, end: flo
     velocity = (sweep.b - sweep.a) * (1.0 / (end - begin))
     for sample in range(passed + 1, sweep.sample + 1):
         steady = sweep.a + velocity * (tracks.times[sample] - begin)
-        sweep.reach = max(sweep.reach, norm(tracks.points[sample] - steady))
+        stray = tracks.points[sample] - steady
+        sweep.reach = max(sweep.reach, dot(stray, stray))
+    sweep.reach = math.sqrt(sweep.reach)
 
 
 @inline
@@ -166,7 +177,7 @@ def _meet_earlier(
                 if resting and tracks.times[tracks.first[index + 1] - 1] < begin:
                     continue
                 gap = closest_approach(own.a - other.a, own.b - other.b)
-                if norm(gap) <= own.reach + other.reach:
+                if dot(gap, gap) <= (own.reach + other.reach) ** 2:
                     if found < len(rows):
                         rows[found, 0], rows[found, 1], rows[found, 2] = robot, index, slab
                     found += 1
