@@ -12,6 +12,7 @@ import shapely
 from tfdp_ros.model import Box, Circle
 
 TOLERANCE = 1e-6
+LONGEST_SPAN = 0.1  # seconds that a segment counts for at most, in an acceleration
 
 
 class Scene:
@@ -92,6 +93,16 @@ def gap_to_discs(tails, heads, discs):
     return gaps.min(axis=1, initial=np.inf)
 
 
+def peak_accel(track):
+    """The greatest change of velocity over the mean span of its two segments, from rest to rest."""
+    spans = np.diff(track.times)
+    if not len(spans):
+        return 0.0
+    velocities = np.pad(np.diff(track.positions @ [1, 1j]) / spans, 1)
+    counted = np.pad(np.minimum(spans, LONGEST_SPAN), 1)
+    return (np.abs(np.diff(velocities)) / (counted[1:] + counted[:-1]) * 2).max()
+
+
 def _miss_distance(tails, heads):
     """The distance from the origin to each segment [..., 2]."""
     tail, head = tails @ [1, 1j], heads @ [1, 1j]
@@ -154,6 +165,8 @@ def _motion_faults(scene, robot, track):
     strides, spans = np.hypot(*np.diff(points, axis=0).T), np.diff(track.times)
     if (strides > robot.max_speed * spans * (1 + TOLERANCE) + 1e-9).any():
         yield f"reaches {(strides / spans).max():.9g} m/s"
+    if robot.max_accel and (accel := peak_accel(track)) > robot.max_accel * (1 + 1e-3):
+        yield f"reaches {accel:.5g} m/s^2"
     if not scene.contains(points).all():
         yield "is outside the free space"
     depth = robot.radius - scene.clearance(points, np.vstack([points[1:], points[-1]])).min()

@@ -52,9 +52,32 @@ def draw_with_witness(seed):
         fleet.wander(walkers)
     else:
         fleet.jump(walkers)
+    problem, witness = _as_walked(workspace, walkers, rng)
+    return problem, witness if solvable else None
+
+
+def draw_crowded(seed):
+    """Up to 30 robots on up to 40% of a small floor, and a plan that moves one at a time."""
+    rng = np.random.RandomState(seed)
+    world = _World(rng, 0.25, rng.uniform(-5, 5, 2), half=rng.uniform(0.6, 2.2, 2))
+    count = int(np.clip(rng.uniform(0.2, 0.4) * 4 * world.half.prod() / (math.pi / 16), 3, 30))
+    spread, discs = rng.choice([1.0, 1.4]), []
+    while len(discs) < 2:
+        workspace = world.workspace(most_shapes=2)
+        fleet = _Fleet(world, Scene(workspace))
+        discs = fleet.place(world.unit * spread ** rng.uniform(-1, 1, count))
+    walkers = [
+        _Walker(f"r{index}", disc, spread ** rng.uniform(-2, 2), rng.rand() < 0.05)
+        for index, disc in enumerate(discs)
+    ]
+    fleet.wander(walkers, turns=20)
+    return _as_walked(workspace, walkers, rng)
+
+
+def _as_walked(workspace, walkers, rng):
     robots = tuple(walker.robot(rng) for walker in walkers)
     tracks = tuple(walker.trajectory(robot) for walker, robot in zip(walkers, robots, strict=True))
-    return Problem(workspace, robots), Plan(Status.SOLVED, "", tracks) if solvable else None
+    return Problem(workspace, robots), Plan(Status.SOLVED, "", tracks)
 
 
 @dataclass
@@ -67,12 +90,12 @@ class _World:
     def points(self, count):
         return self.center + self.rng.uniform(-1, 1, (count, 2)) * self.half
 
-    def workspace(self):
+    def workspace(self, most_shapes=8):
         grid = self._grid() if self.rng.rand() < 0.35 else None
         bounded = grid is None or self.rng.rand() < 0.3
         bounds = (*(self.center - self.half), *(self.center + self.half)) if bounded else None
         makers = self._circle, self._box, self._thin_wall, self._star
-        spots = self.points(self.rng.randint(0, 9 if grid is None else 3))
+        spots = self.points(self.rng.randint(0, most_shapes + 1 if grid is None else 3))
         return Workspace(bounds, grid, tuple(makers[self.rng.randint(4)](spot) for spot in spots))
 
     def _yaw(self):
@@ -164,11 +187,11 @@ class _Fleet:
             if spot is not None and not walker.parked:
                 walker.go(spot, 0.0)
 
-    def wander(self, walkers):
+    def wander(self, walkers, turns=None):
         """Let the robots take turns at long straight steps, while the others stand still."""
         rng, now = self.world.rng, 0.0
         movers = [walker for walker in walkers if not walker.parked]
-        for walker in movers * rng.randint(1, 5):
+        for walker in movers * (turns or rng.randint(1, 5)):
             here, radius, others = walker.disc[:2], walker.disc[2], _others(walkers, walker)
             lengths = np.geomspace(1.5 * self.world.half.max(), self.world.unit, _OFFERS)
             heads = here + lengths[:, None] * _directions(rng.uniform(0, math.tau, _OFFERS))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from oracle import Scene, faults
-from random_worlds import draw_problem, draw_with_witness
+from random_worlds import draw_crowded, draw_problem, draw_with_witness
 
 from tfdp_ros.model import (
     Box,
@@ -89,6 +89,8 @@ def test_pairs_are_judged_between_samples_and_after_arrival():
         ({"start": (1, 5, 2 * np.pi)}, []),
         ({"goal": None}, ["a is parked but moves"]),
         ({"max_speed": 0.99999}, ["a reaches 1 m/s"]),
+        ({"max_accel": 20}, []),
+        ({"max_accel": 19.9}, ["a reaches 20 m/s^2"]),
         ({"prefix": Prefix([0, 2], [[1, 5], [3, 5]])}, []),
         ({"prefix": Prefix([0, 2], [[1, 5], [2, 5]])}, ["a leaves its prefix"]),
         ({"name": "c"}, ["the plan does not list the problem's robots in their order"]),
@@ -96,6 +98,13 @@ def test_pairs_are_judged_between_samples_and_after_arrival():
 )
 def test_the_task_is_judged(changes, expected):
     assert judge(OPEN, ACROSS, **changes) == expected
+
+
+def test_turning_at_a_steady_speed_is_an_acceleration():
+    there_and_back = (0, 1, 5), (1, 1.5, 5), (1.02, 1.52, 5), (1.04, 1.5, 5), (2.04, 1, 5)
+    assert judge(OPEN, there_and_back, max_accel=100) == []
+    assert judge(OPEN, there_and_back, max_accel=99) == ["a reaches 100 m/s^2"]
+    assert judge(OPEN, [(0, 1, 5)], max_accel=1) == []
 
 
 def test_only_well_formed_solved_plans_pass():
@@ -112,6 +121,12 @@ def test_a_problem_that_is_called_solvable_has_a_valid_plan():
     assert [faults(*pair) for pair in drawn if pair[1] and faults(*pair)] == []
     assert 150 < sum(witness is not None for _, witness in drawn) < 200
     assert draw_problem(7) == (drawn[7][0], drawn[7][1] is not None)
+
+
+def test_crowded_problems_are_dense_and_have_a_valid_plan():
+    drawn = [draw_crowded(seed) for seed in range(8)]
+    assert [faults(*pair) for pair in drawn] == [[]] * len(drawn)
+    assert max(len(problem.robots) for problem, _ in drawn) > 15
 
 
 def test_random_worlds_cover_the_hard_cases():
