@@ -74,6 +74,36 @@ def draw_crowded(seed):
     return _as_walked(workspace, walkers, rng)
 
 
+def draw_maze(seed):
+    """A few unequal robots in lanes too narrow to pass in, and a plan that moves one at a time."""
+    rng = np.random.RandomState(seed)
+    side, cells = rng.randint(4, 7), [(0, 0)]
+    while len(cells) < side**2 // 2:
+        cell = _beside(cells[rng.randint(len(cells))], rng)
+        touching = sum(math.dist(cell, other) <= 1 for other in cells)
+        if min(cell) >= 0 and max(cell) < side and touching == 1:
+            cells.append(cell)
+    blocked, yaw = np.ones((side, side), bool), rng.uniform(-math.pi, math.pi)
+    blocked[tuple(np.transpose(cells))[::-1]] = False
+    axes = _directions([yaw, yaw + math.pi / 2])
+    spots = {cell: (np.add(cell, 0.5) + rng.uniform(-0.04, 0.04, 2)) @ axes for cell in cells}
+    held = [cells[index] for index in rng.permutation(len(cells))[: rng.randint(2, 5)]]
+    walkers = [
+        _Walker(f"r{index}", np.append(spots[cell], rng.uniform(0.28, 0.4)), speed, False)
+        for index, (cell, speed) in enumerate(zip(held, rng.uniform(0.5, 1.5, 4), strict=False))
+    ]
+    now = 0.0
+    for index in rng.randint(len(held), size=2000):
+        if (cell := _beside(held[index], rng)) in spots and cell not in held:
+            held[index], now = cell, walkers[index].go(spots[cell], now)
+    return _as_walked(Workspace(grid=Grid(blocked, 1.0, (0, 0, yaw))), walkers, rng)
+
+
+def _beside(cell, rng):
+    x, y = ((1, 0), (0, 1), (-1, 0), (0, -1))[rng.randint(4)]
+    return cell[0] + x, cell[1] + y
+
+
 def _as_walked(workspace, walkers, rng):
     robots = tuple(walker.robot(rng) for walker in walkers)
     tracks = tuple(walker.trajectory(robot) for walker, robot in zip(walkers, robots, strict=True))

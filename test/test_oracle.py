@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from oracle import Scene, faults
-from random_worlds import draw_crowded, draw_problem, draw_with_witness
+from random_worlds import draw_crowded, draw_maze, draw_problem, draw_with_witness
 
 from tfdp_ros.model import (
     Box,
@@ -124,7 +124,7 @@ def test_a_problem_that_is_called_solvable_has_a_valid_plan():
 
 
 def test_crowded_problems_are_dense_and_have_a_valid_plan():
-    drawn = [draw_crowded(seed) for seed in range(8)]
+    drawn = [draw(seed) for draw in (draw_crowded, draw_maze) for seed in range(8)]
     assert [faults(*pair) for pair in drawn] == [[]] * len(drawn)
     assert max(len(problem.robots) for problem, _ in drawn) > 15
 

@@ -5,10 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from oracle import Scene, faults
+from random_worlds import draw_problem
 from scenes import HALL, arrival, bundled, lattice_crowd, path_of, robot, solved, with_robots
 
-from tfdp_ros.model import Box, Prefix, Problem, Status
-from tfdp_ros.planner import plan
+from tfdp_ros.certify import find_faults
+from tfdp_ros.model import Box, Options, Prefix, Problem, Status
+from tfdp_ros.motion.trajectories import trajectories_of
+from tfdp_ros.planner import plan, warm_up
+from tfdp_ros.polish import polish
+from tfdp_ros.runtime.budget import Budget
+from tfdp_ros.search.first_guess import first_guess
+from tfdp_ros.world.fleet import Fleet
 
 PILLARED = replace(HALL, obstacles=(Box((5, 5), (2, 2)),))
 CROSSING = robot("a", (1, 5), (9, 5)), robot("b", (9, 5), (1, 5)), robot("c", (5, 1), (5, 9))
@@ -70,11 +77,20 @@ def test_a_fleet_on_the_move_is_replanned_from_the_first_part_of_its_own_plan(na
     assert solved(replace(problem, robots=robots), time_limit=5).makespan < 4 * before.makespan
 
 
-def test_a_limited_robot_that_is_committed_to_moving_gets_a_new_goal():
-    mover = robot("a", (1, 5), (9, 5), max_accel=1.0)
-    prefix = prefix_of(solved(Problem(HALL, [mover])).trajectories[0], until=3.0)
-    problem = Problem(HALL, [replace(mover, goal=(8, 8), prefix=prefix)])
-    assert solved(problem, time_limit=2).makespan < 30
+def test_the_prefix_of_a_limited_robot_has_to_bring_it_to_rest():
+    mover = robot("a", (1, 5), (4, 5), max_accel=1.0)
+    (track,) = solved(Problem(HALL, [mover])).trajectories
+    whole, cut = (replace(mover, goal=(8, 8), prefix=prefix_of(track, end)) for end in (np.inf, 2))
+    assert solved(Problem(HALL, [whole])).makespan < 20
+    result = plan(Problem(HALL, [cut]))
+    assert result.status is Status.INVALID_REQUEST
+    assert "m/s^2" in result.message
+
+
+def test_a_prefix_that_ends_still_within_a_tolerated_overlap_is_continued():
+    mover = robot("a", (0.2, 5), (9, 5), prefix=Prefix([0, 0.1], [[0.2, 5], [0.22, 5]]))
+    result = plan(Problem(HALL, [mover]), time_limit=2)
+    assert result.solved, result.message
 
 
 @pytest.mark.parametrize(
@@ -83,9 +99,11 @@ def test_a_limited_robot_that_is_committed_to_moving_gets_a_new_goal():
         ([[1, 5], [3, 5]], 1, "a reaches 2 m/s"),
         ([[1, 5], [8, 5]], 9, "too close to an obstacle"),
         ([[1, 5], [5, 5]], 9, "too close to an obstacle"),
+        ([[1, 5], [-5, 5]], 9, "too close to an obstacle"),
         ([[1, 5], [1, 9]], 9, "a and p are"),
+        ([[1, 5], [1, 6.9]], 9, "a and p are"),
     ],
-    ids=["too fast", "through a wall", "into a wall", "through a parked robot"],
+    ids=["fast", "through a wall", "into a wall", "outside", "through a robot", "into a robot"],
 )
 def test_a_faulty_prefix_is_an_invalid_request(points, seconds, reason):
     committed = robot("a", (1, 5), (9, 9), prefix=Prefix([0, seconds], points))
@@ -113,6 +131,19 @@ def test_fleets_in_which_some_robots_have_limits_are_solved(name):
         for index, each in enumerate(problem.robots)
     ]
     assert solved(replace(problem, robots=robots)).makespan < 4 * solved(problem).makespan
+
+
+@pytest.mark.parametrize("seed", [203, 209, 219, 234, 235, 256])
+def test_limited_robots_keep_a_tapering_margin_from_each_other_at_the_first_try(seed):
+    problem, rng = draw_problem(seed)[0], np.random.RandomState(seed)
+    robots = [
+        replace(each, max_accel=each.max_speed**2 / each.radius * 10 ** rng.uniform(-1.5, 0.5))
+        for each in problem.robots
+    ]
+    warm_up()
+    fleet, budget = Fleet.of(Problem(problem.workspace, robots, 0.3 * robots[0].radius)), Budget(30)
+    draft = polish(fleet, first_guess(fleet, seed, 0, budget), Options(seed=seed), 0, budget)
+    assert find_faults(fleet.problem, trajectories_of(fleet, draft.tracks, draft.headings)) == []
 
 
 def test_a_limited_crowd_is_solved():

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from scenes import arrival, floor, robot, scanned, solved, turned
+from scenes import arrival, floor, robot, scanned, solved, turned, with_robots
 
 from tfdp_ros.model import Box, Circle, Grid, Problem, Robot, Workspace
 
-PATIENCE = 10.0  # seconds
+PATIENCE = 5.0  # seconds
 
 
 def tasks(*rows):
@@ -44,10 +44,12 @@ def puzzle(name, is_even):
 
 
 @pytest.mark.parametrize("name", PUZZLES)
-@pytest.mark.parametrize("kind", ["even", "uneven", "turned", "scanned"])
+@pytest.mark.parametrize("kind", ["even", "wide", "uneven", "turned", "scanned"])
 def test_puzzles_are_solved(name, kind):
-    problem = puzzle(name, kind == "even")
-    if kind == "turned":
+    problem = puzzle(name, kind in ("even", "wide"))
+    if kind == "wide":
+        problem = with_robots(problem, radius=0.45)
+    elif kind == "turned":
         problem = turned(problem, 2.1, (-30, 17))
     elif kind == "scanned":
         problem = scanned(problem, 0.5, 0.05)

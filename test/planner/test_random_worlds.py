@@ -2,9 +2,9 @@
 
 For a long run that prints how many were solved, name the number of plain cases:
 
-    TFDP_RANDOM_CASES=10000 scripts/env python -m pytest test/planner/test_random_worlds.py -s -k plain
+    TFDP_RANDOM_CASES=10000 scripts/env python -m pytest -s -k "random_cases and plain"
 
-Without `-k plain`, the other kinds run too, in proportion.
+Without "and plain", the other kinds run too, in proportion.
 """
 
 import os
@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from oracle import faults
-from random_worlds import draw_crowded, draw_problem
+from random_worlds import draw_crowded, draw_maze, draw_problem
 
 from tfdp_ros.certify import find_faults
 from tfdp_ros.model import Status
@@ -43,6 +43,11 @@ def with_a_margin(seed):
     return replace(problem, margin=share * problem.robots[0].radius), False, DOUBTFUL
 
 
+def limited_with_a_margin(seed):
+    margin = with_a_margin(seed)[0].margin
+    return replace(limited(seed)[0], margin=margin), False, DOUBTFUL
+
+
 def refined(seed):
     return (plain, limited, with_a_margin)[seed % 3](seed)[0], False, DOUBTFUL | {"refine": True}
 
@@ -51,14 +56,20 @@ def crowded(seed):
     return draw_crowded(seed)[0], True, SOLVABLE
 
 
+def maze(seed):
+    return draw_maze(seed)[0], True, {"time_limit": 2.0}
+
+
 @pytest.mark.parametrize(
     ("draw", "share_of_cases", "least_solved"),
     [
         pytest.param(plain, 1, 0.99, id="plain"),
         pytest.param(limited, 0.4, 0.95, id="max_accel"),
         pytest.param(with_a_margin, 0.3, 0, id="margin"),
+        pytest.param(limited_with_a_margin, 0.1, 0, id="max_accel-margin"),
         pytest.param(refined, 0.1, 0, id="refine"),
         pytest.param(crowded, 0.06, 0.8, id="crowded"),
+        pytest.param(maze, 0.05, 0.8, id="maze"),
     ],
 )
 def test_random_cases(draw, share_of_cases, least_solved):
