@@ -73,6 +73,8 @@ def _solve(
     try:
         asked = Fleet.of(problem)
         fleet, note = free_ends(asked, budget)
+        if asked.has_prefixes and asked.bodies["committed"][asked.movers].any():
+            _refuse_faulty_prefixes(asked, budget)
         guess, draft = _first_plan(asked, fleet, options, budget, report)
         if options.refine:
             draft = refine(asked, fleet, guess, draft, options, budget, report)
@@ -103,10 +105,13 @@ def _first_plan(
                 faults = certify(asked, draft.tracks, draft.headings, asked.tolerance, late)
                 if not faults:
                     return guess, draft
-        if asked.has_prefixes and (broken := prefix_faults(asked, budget)):
-            raise NoPlan(
-                Status.INVALID_REQUEST, [f"by the prefixes alone, {each}" for each in broken]
-            )
+        if asked.has_prefixes:
+            _refuse_faulty_prefixes(asked, budget)
         if budget.remaining <= 0:
             break
     raise NoPlan(Status.TIMEOUT, faults)
+
+
+def _refuse_faulty_prefixes(fleet: Fleet, budget: Budget) -> None:
+    if faults := prefix_faults(fleet, budget):
+        raise NoPlan(Status.INVALID_REQUEST, [f"by the prefixes alone, {each}" for each in faults])

@@ -23,8 +23,10 @@ from tfdp_ros.runtime.budget import Budget, OutOfTime
 from tfdp_ros.runtime.jit import kernel
 from tfdp_ros.search.crowd import crowd_guess, is_lattice_crowd
 from tfdp_ros.search.guess import Guess
+from tfdp_ros.search.refusal import NoPlan
 from tfdp_ros.search.routes import find_routes
 from tfdp_ros.search.schedule import CAREFUL, HASTY, Schedule
+from tfdp_ros.search.staging import staged_guess
 from tfdp_ros.search.terrain import spacings_for, terrain_for
 from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.geometry import Records, dot, norm
@@ -115,12 +117,15 @@ class _Refinery:
     def _schedule(self, attempt: int, seed: int, budget: Budget) -> Schedule | None:
         fleet, levels = self._fleet, min(len(self._spacings), _LATTICES)
         for spacing in self._spacings[attempt % levels :]:
-            routes = find_routes(fleet, terrain_for(fleet, spacing, budget), budget)
+            terrain = terrain_for(fleet, spacing, budget)
+            routes = find_routes(fleet, terrain, budget)
             if np.isfinite(routes.routes["length"]).all():
                 greed = CAREFUL if len(fleet.movers) < 200 * budget.remaining + 30 else HASTY
                 schedule = Schedule(fleet, routes, seed, greed, is_shuffled=attempt >= levels)
-                is_done = schedule.plan(4 * len(fleet.movers) + 10, np.inf, budget)
-                return schedule if is_done else None
+                if schedule.plan(4 * len(fleet.movers) + 10, np.inf, budget):
+                    return schedule
+                self._offer(staged_guess(fleet, terrain, schedule, seed, 4, budget), budget)
+                break
         return None
 
     def _improve(self, schedule: Schedule, thread: int, budget: Budget) -> None:
@@ -146,7 +151,10 @@ class _Refinery:
             time.monotonic(),
             next(self._draws) + (self._style if style is None else style),
         )
-        draft = guess and polish(self._fleet, guess, self._options, draw, budget)
+        try:
+            draft = guess and polish(self._fleet, guess, self._options, draw, budget)
+        except NoPlan:  # too long a plan
+            draft = None
         if not draft:
             return math.inf
         figures, asked = _Figures(*_measure(draft.tracks, self._fleet.tasks)), self._asked

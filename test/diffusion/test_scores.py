@@ -95,8 +95,8 @@ def test_noise_is_near_normal_and_unrelated_between_axes_waypoints_and_steps():
         assert abs((one * other).mean()) < 0.02
 
 
-def test_a_langevin_step_adds_drift_momentum_and_noise_in_radii():
-    moved = langevin(now=1.0, last=0.6, score=2.0, shake=-1.0, radius=10.0, level=LEVEL)
+def test_a_langevin_step_adds_drift_momentum_and_noise():
+    moved = langevin(now=1.0, last=0.6, score=2.0, shake=-1.0, size=10.0, level=LEVEL)
     assert moved == pytest.approx(1.0 + 0.5 * 2.0 + 0.25 * 0.4 - 0.1 * 0.3 * 10.0)
 
 

@@ -20,7 +20,7 @@ def test_no_meeting_of_moving_robots_is_missed(seed):
         for clock in times
     ]
     reaches, tracks = 0.3 * 4 ** rng.uniform(-1, 1, count), join_tracks(times, points)
-    parts = (encounters(tracks, reaches, slab, *slabs) for slabs in ((0, 3), (3, 8)))
+    parts = (encounters(tracks, reaches, reaches > 0, slab, *slabs) for slabs in ((0, 3), (3, 8)))
     listed = [tuple(row) for part in parts for row in part.tolist()]
     met = set()
     for time in np.arange(0, 8 * slab, 0.05):
@@ -40,5 +40,5 @@ def test_standing_robots_are_listed_exactly_however_dense(spread):
     rng = np.random.RandomState(0)
     points, reaches = rng.rand(200, 2) @ [spread, 1j * spread], rng.uniform(0.1, 1, 200)
     reaches[100] = 20.0
-    listed = encounters(standing_tracks(points), reaches, 1.0, 0, 1)[:, :2].tolist()
+    listed = encounters(standing_tracks(points), reaches, reaches > 0, 1.0, 0, 1)[:, :2].tolist()
     assert sorted(map(tuple, listed)) == sorted(near_pairs(points, reaches))

@@ -85,6 +85,7 @@ def describe(chain: Chain, window: Window, offsets: Indices, batch: Batch) -> No
         limit = body.speed * chain.tick
         size = min(limit, body.radius)
         give = (size / body.radius) ** 2
+        size = min(size, 3.0 * body.accel * chain.tick**2)  # or it would brake for its own noise
         fixed_to = max(chain.departure[robot], first + window.begin + (window.begin > 0))
         fixed_from = min(arrival_of(chain, robot), first + window.end)
         for waypoint in waypoints:

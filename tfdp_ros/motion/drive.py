@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tfdp_ros.diffusion.chain import Chain, arrival_of
+from tfdp_ros.model import Status
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.model.plan import LONGEST_SPAN
 from tfdp_ros.motion.braking import DRIVER, Run, brake, leaves_circle, point_on
 from tfdp_ros.motion.trajectories import Timed
 from tfdp_ros.runtime.budget import Budget
 from tfdp_ros.runtime.jit import inline, integer, kernel, routine
+from tfdp_ros.search.refusal import NoPlan
 from tfdp_ros.world.bodies import radius_on
 from tfdp_ros.world.buckets import (
     Buckets,
@@ -38,7 +40,7 @@ from tfdp_ros.world.geometry import (
 from tfdp_ros.world.walls import Walls, is_clear
 from tfdp_ros.world.world import World
 
-MOST_SAMPLES = 30_000_000  # robots times the samples of the slowest
+_MOST_SAMPLES = 10_000_000  # robots times the samples of the slowest
 _ARRIVED, _GOING, _JAMMED = range(3)
 _TRIES, _ROUNDS = 6, 3
 _WORK_PER_CALL = 1_000_000  # samples tried
@@ -93,10 +95,14 @@ def drive(
     while outcome == _GOING:
         budget.check()
         if sample + braking + 2 >= road.places.shape[1]:
-            if (wanted := wanted * 3 // 2) * count > MOST_SAMPLES:
-                return None
-            more = ((0, 0), (0, wanted - road.places.shape[1]))
-            road = road._replace(places=np.pad(road.places, more), points=np.pad(road.points, more))
+            if (wanted := wanted * 3 // 2) * count > _MOST_SAMPLES:
+                need = f"{count} robots would need {wanted:,} samples each for max_accel"
+                raise NoPlan(
+                    Status.INVALID_REQUEST, [f"{need}; the limit is {_MOST_SAMPLES:,} in all"]
+                )
+            road = road._replace(
+                places=_wider(road.places, wanted), points=_wider(road.points, wanted)
+            )
         sample, outcome = _drive(road, sample, float(nominal.max()))
     if outcome == _JAMMED:
         return None
@@ -107,6 +113,12 @@ def drive(
     return Timed(
         rows + drivers["departure"], last, np.tile(np.arange(wanted) * interval, count), points
     )
+
+
+def _wider(rows: np.ndarray, columns: int) -> np.ndarray:
+    wider = np.zeros((len(rows), columns), rows.dtype)
+    wider[:, : rows.shape[1]] = rows
+    return wider
 
 
 @kernel
@@ -275,7 +287,9 @@ def _would_touch(road: _Road, robot: int, other: int, sample: int, last: int) ->
     for index in range(max(last + 1, road.drivers[other].resting - sample)):
         b, d = road.trial.points[min(index, last)], _at(road, other, sample + 1 + index)
         needed = radius_on(bodies[robot], a, b) + radius_on(bodies[other], c, d)
-        if norm(closest_approach(a - c, b - d)) < min(needed, norm(a - c)) * (1.0 - 1e-12):
+        if norm(a - c) < bodies[robot].radius + bodies[other].radius:  # two that start overlapping
+            needed = norm(a - c)
+        if norm(closest_approach(a - c, b - d)) < needed * (1.0 - 1e-12):
             return True
         a, c = b, d
     return False

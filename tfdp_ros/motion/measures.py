@@ -8,7 +8,7 @@ import numpy as np
 from tfdp_ros.model.checks import LARGEST, Floats
 from tfdp_ros.model.plan import LONGEST_SPAN
 from tfdp_ros.runtime.jit import builder, inline, kernel, routine
-from tfdp_ros.world.bodies import least_radius_on
+from tfdp_ros.world.bodies import is_tapered, least_radius_on
 from tfdp_ros.world.buckets import cells_near, follow, rows_near
 from tfdp_ros.world.fleet import TOLERANCE
 from tfdp_ros.world.geometry import (
@@ -97,10 +97,19 @@ def _measure_robot(
     _measure_limits(tracks, body, first, last, worst)
     for sample in range(first, max(last, first + 1)):
         after = min(sample + 1, last)
-        a, b = motion.local.points[sample], motion.local.points[after]
+        a, end = motion.local.points[sample], motion.local.points[after]
         is_committed = 0.0 < tracks.times[after] <= body.committed  # its margin is spent
-        radius = body.radius if is_committed else least_radius_on(body, a, b)
-        _note(worst[WALL], _wall_depth(walls, body, a, b, radius), tolerance, tracks.times[sample])
+        for left in range(_pieces(body, end - a), 0, -1):
+            b = a + (end - a) * (1.0 / left)
+            radius = body.radius if is_committed else least_radius_on(body, a, b)
+            depth, a = _wall_depth(walls, body, a, b, radius), b
+            _note(worst[WALL], depth, tolerance, tracks.times[sample])
+
+
+@inline
+def _pieces(body: Record, move: complex) -> int:
+    """A margin that tapers is judged on pieces no longer than the radius."""
+    return 1 + int(min(norm(move) / body.radius, 1e5)) if is_tapered(body) else 1
 
 
 @inline
@@ -204,22 +213,26 @@ def _measure_pair(
     own, own_last = sample_at(tracks, meeting[0], time)
     other, other_last = sample_at(tracks, meeting[1], time)
     bare, at_start = one.radius + two.radius, norm(one.start - two.start)
-    before = point_at(tracks, own, own_last, time) - point_at(tracks, other, other_last, time)
+    a, c = point_at(tracks, own, own_last, time), point_at(tracks, other, other_last, time)
     while time < end:
-        own_next, other_next = min(own + 1, own_last), min(other + 1, other_last)
-        own_until = tracks.times[own_next] if own < own_last else math.inf
-        other_until = tracks.times[other_next] if other < other_last else math.inf
+        own_until = tracks.times[own + 1] if own < own_last else math.inf
+        other_until = tracks.times[other + 1] if other < other_last else math.inf
         until = min(own_until, other_until, end)
-        after = point_at(tracks, own, own_last, until) - point_at(tracks, other, other_last, until)
-        gap = closest_approach(before, after)
-        if dot(gap, gap) < (bare + one.margin + two.margin) ** 2:
-            full = bare
-            if _is_planned(one, until) or _is_planned(two, until):
-                full = least_radius_on(one, tracks.points[own], tracks.points[own_next])
-                full += least_radius_on(two, tracks.points[other], tracks.points[other_next])
-            _note(worst, _needed(full, bare, at_start, norm(before)) - norm(gap), tolerance, time)
+        own_end = point_at(tracks, own, own_last, until)
+        other_end = point_at(tracks, other, other_last, until)
+        for left in range(max(_pieces(one, own_end - a), _pieces(two, other_end - c)), 0, -1):
+            b, d = a + (own_end - a) * (1.0 / left), c + (other_end - c) * (1.0 / left)
+            gap = closest_approach(a - c, b - d)
+            if dot(gap, gap) < (bare + one.margin + two.margin) ** 2:
+                full = bare
+                if _is_planned(one, until) or _is_planned(two, until):
+                    full = least_radius_on(one, a, b) + least_radius_on(two, c, d)
+                _note(
+                    worst, _needed(full, bare, at_start, norm(a - c)) - norm(gap), tolerance, time
+                )
+            a, c = b, d
         own, other = own + (own_until <= until), other + (other_until <= until)
-        time, before = until, after
+        time, a, c = until, own_end, other_end
 
 
 @inline

@@ -35,6 +35,7 @@ ROBOT = record_type(
     stop="i8",
     rival="i8",  # the last robot that it clashed with, or -1
     clash="c16",  # where
+    clashes="i8",
 )
 TALLY = record_type(
     pieces="i8",

@@ -11,7 +11,6 @@ from tfdp_ros.runtime.jit import inline, integer, kernel
 from tfdp_ros.search.flow import steered_routes
 from tfdp_ros.search.guess import Guess, continued
 from tfdp_ros.search.routes import Routes, next_node, on_roadmap
-from tfdp_ros.search.schedule import HASTY, Schedule
 from tfdp_ros.search.shove import (
     FRAME,
     MOST_OPTIONS,
@@ -23,6 +22,7 @@ from tfdp_ros.search.shove import (
     Crowd,
     shove,
 )
+from tfdp_ros.search.staging import after, followed
 from tfdp_ros.search.sweeps import Words
 from tfdp_ros.search.terrain import radii_of, spacings_for, terrain_for
 from tfdp_ros.world.bodies import radius_on
@@ -31,7 +31,7 @@ from tfdp_ros.world.field import cell_of
 from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.geometry import Indices, Points, norm
 from tfdp_ros.world.roadmap import Roadmap, nodes_around
-from tfdp_ros.world.tracks import Tracks, standing_tracks
+from tfdp_ros.world.tracks import Tracks
 
 _FEWEST, _THINNEST = 64, 0.025  # robots, and robots per node, that make a crowd
 _ROOMY = 2.83  # radii between nodes from which a robot can follow another round a corner
@@ -74,15 +74,13 @@ def crowd_guess(fleet: Fleet, seed: int, budget: Budget, is_careful: bool = Fals
     steps, count = places.shape
     times = math.ceil(fleet.bodies["committed"].max() / tick) + np.arange(float(steps)) * ticks
     walked = Tracks(np.arange(count + 1) * steps, np.tile(times, count), places.T.ravel())
-    tracks = continued(fleet.committed, tick, walked)
-    if (places[-1] != fleet.bodies["goal"])[fleet.movers].any():
-        rest = fleet.committed_to(standing_tracks(places[-1]), fleet.bodies["parked"])
-        routes.routes["origin"] = rest.origins
-        schedule = Schedule(rest, routes._replace(bodies=rest.slim_bodies), seed, HASTY, tick=tick)
-        if not schedule.plan(4 * count + 10, _POPS_TO_FINISH, budget):
-            return None
-        tracks = continued(tracks, 1.0, schedule.guess().tracks, float(times[-1]))
-    return Guess(tick, tracks, routes.terrain.roadmap.field)
+    guess = Guess(tick, continued(fleet.committed, tick, walked), routes.terrain.roadmap.field)
+    if (places[-1] == fleet.bodies["goal"])[fleet.movers].all():
+        return guess
+    rest = after(fleet, guess)
+    routes.routes["origin"] = rest.origins
+    routes = routes._replace(bodies=rest.slim_bodies)
+    return followed(guess, rest, routes, tick, seed, _POPS_TO_FINISH, budget)
 
 
 def _walk(

@@ -51,7 +51,8 @@ def free_ends(fleet: Fleet, budget: Budget) -> tuple[Fleet, str]:
     note = listed([describe(fleet, "start", overlap) for overlap in overlaps])
     escaped = fleet.committed_to(_escapes(fleet, overlaps, parked, budget), parked)
     for robot in np.flatnonzero(fleet.bodies["committed"]).tolist():  # exactly as they came
-        track_of(escaped.prefixes, robot)[1][:] = track_of(fleet.prefixes, robot)[1]
+        given = track_of(fleet.prefixes, robot)[1]
+        track_of(escaped.prefixes, robot)[1][: len(given)] = given
     return escaped, f"{note}. This is within start_tolerance, and no overlap grows."
 
 
@@ -59,14 +60,19 @@ def _escapes(
     fleet: Fleet, overlaps: list[Overlap], parked: NDArray[np.bool_], budget: Budget
 ) -> Tracks:
     """Robots leave in waves, each in one straight move, while those that they overlap wait."""
-    bodies = fleet.slim_bodies
+    bodies, committed = fleet.slim_bodies, fleet.bodies["committed"]
     prefixes = [track_of(fleet.committed, robot) for robot in range(len(bodies))]
-    involved = sorted({robot for overlap in overlaps for robot in overlap.robots})
-    waiting = [robot for robot in involved if not parked[robot] and not bodies["committed"][robot]]
+    involved = sorted({robot for each in overlaps for robot in each.robots if not parked[robot]})
+    waiting = [robot for robot in involved if not committed[robot]]
+    has_stayed = (committed > 0) & (abs(fleet.origins - bodies["start"]) < bodies["radius"])
+    later = [robot for robot in involved if has_stayed[robot]]  # once their prefixes are over
     ways = np.empty(len(bodies), _NEIGHBOUR)
     ways["b"], ways["pad"] = bodies["start"], bodies["radius"] + bodies["margin"]
     clock = 0.0
-    while waiting:
+    while waiting or later:
+        if not waiting:
+            waiting, later, clock = later, [], max(clock, float(committed[later].max()))
+            ways["b"] = [points[-1] for _, points in prefixes]
         ways["a"] = ways["b"]
         stuck, wave = [], 0.0
         for robot in waiting:
@@ -74,10 +80,15 @@ def _escapes(
             if not _find_escape(fleet.world.walls, bodies, robot, ways, _near(ways, robot)):
                 stuck.append(robot)
             elif (way := ways[robot]).a != way.b:
-                times, shares = _dash(abs(way.b - way.a), bodies[robot])
-                if clock > 0.0:
-                    times, shares = np.append(-clock, times), np.append(0.0, shares)
-                prefixes[robot] = clock + times, way.a + (way.b - way.a) * shares
+                (before, passed), (times, shares) = (
+                    prefixes[robot],
+                    _dash(abs(way.b - way.a), bodies[robot]),
+                )
+                is_new = clock + times > before[-1]
+                prefixes[robot] = (
+                    np.append(before, clock + times[is_new]),
+                    np.append(passed, way.a + (way.b - way.a) * shares[is_new]),
+                )
                 wave = max(wave, float(times[-1]))
         if len(stuck) == len(waiting):
             pinched = [overlap for overlap in overlaps if set(overlap.robots) & set(stuck)]

@@ -1,4 +1,4 @@
-"""Find a plan without contact: by priorities, on ever finer roadmaps, or as a crowd."""
+"""Find a plan without contact: by priorities on ever finer roadmaps, in stages, or as a crowd."""
 
 import itertools
 import math
@@ -12,12 +12,14 @@ from tfdp_ros.search.guess import Guess
 from tfdp_ros.search.refusal import NoPlan
 from tfdp_ros.search.routes import Routes, find_routes
 from tfdp_ros.search.schedule import HASTY, Schedule
+from tfdp_ros.search.staging import staged_guess
 from tfdp_ros.search.terrain import spacings_for, terrain_for
 from tfdp_ros.world.enclosure import is_cut_off
 from tfdp_ros.world.fleet import Fleet
 
 _FEW_POPS = 1_500_000  # about a second; no search is given up as too long before that
 _POPS_PER_CELL = 60  # of the routes
+_STAGING_POPS, _FIXED_POPS = 100_000, 2_000  # to spend on stages; what any try is worth
 
 
 def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> Guess:
@@ -30,7 +32,8 @@ def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> 
             return guess
         for attempt in itertools.count(first_attempt):
             spacing = spacings[attempt % len(spacings)]
-            routes = find_routes(fleet, terrain_for(fleet, spacing, budget), budget)
+            terrain = terrain_for(fleet, spacing, budget)
+            routes = find_routes(fleet, terrain, budget)
             length = sum(routes.routes["length"].tolist())
             if length == math.inf:
                 _refuse_if_hopeless(fleet, routes, len(spacings) == 1, budget)
@@ -41,8 +44,15 @@ def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> 
             schedule = Schedule(fleet, routes, seed + attempt, HASTY, is_shuffled=rounds > 1)
             if schedule.plan((4 * len(fleet.movers) + 10) * rounds, pops, budget):
                 return schedule.guess()
-            is_joint_task = schedule.pops >= pops or (attempt + 1) % len(spacings) == 0
-            if is_joint_task and (guess := crowd_guess(fleet, seed + attempt, budget)):
+            is_long = schedule.pops >= pops
+            if (is_long or spacing == spacings[-1]) and (
+                guess := crowd_guess(fleet, seed + attempt, budget)
+            ):
+                return guess
+            # A finer lattice often does better than stages, so the very first failure gets none.
+            tries = rounds * _STAGING_POPS // (schedule.pops + _FIXED_POPS) if attempt else 0
+            tries = 0 if is_long else max(tries, rounds - 1)
+            if guess := staged_guess(fleet, terrain, schedule, seed + attempt, tries, budget):
                 return guess
     except OutOfTime:
         pass

@@ -84,6 +84,7 @@ def _adopt(board: Board, robot: int, last: int) -> bool:
 def _note_clash(board: Board, robot: int, other: int, place: complex) -> None:
     for one, two in ((robot, other), (other, robot)):
         board.robots[one].rival, board.robots[one].clash = two, place
+        board.robots[one].clashes += 1
 
 
 @inline

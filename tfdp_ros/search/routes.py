@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.budget import Budget
 from tfdp_ros.runtime.jit import builder, inline, kernel
 from tfdp_ros.runtime.lanes import WIDTH
@@ -51,6 +52,15 @@ def find_routes(fleet: Fleet, terrain: Terrain, budget: Budget) -> Routes:
     for row, robot in enumerate(new, start=len(kept)):
         memory.put(keys[robot], (distances[row].copy(), units[row]), 2 * nodes)
     return routes
+
+
+def distances_from(fleet: Fleet, terrain: Terrain, robots: Indices, budget: Budget) -> Floats:
+    """How far these robots are from each node, as [robots, nodes]."""
+    bodies = fleet.heading_for(fleet.origins).slim_bodies
+    entries, _, costs = _look_around(terrain, bodies, fleet.origins)
+    tables = empty_tables(terrain, len(robots))
+    add_tables(Routes(terrain, bodies, entries, tables), costs, robots, 0, budget)
+    return np.where(tables.distances == NO_WAY, math.inf, tables.distances * tables.units[:, None])
 
 
 def _table_key(fleet: Fleet, terrain: Terrain, robot: int) -> tuple[object, ...]:

@@ -28,6 +28,7 @@ CAREFUL, HASTY = 1.25, 3.0  # the greed up to which long searches may drive the 
 _FIRST_TOLL = 26.0  # radii of driving that it is worth not to disturb a robot
 _FIRST_HOLD = 4.0  # radii of driving for which the start of an unplanned robot is kept free
 _POPS_PER_CALL = 20_000
+_MOST_TROUBLED = 12
 _MOST_STATES = 1 << 23
 _MOST_TICKS = 5_000  # for the longest trip alone; beyond these, ticks get longer
 _MOST_WAYPOINTS = 6_000_000
@@ -46,7 +47,7 @@ class Schedule:
     ) -> None:
         """Short trips are planned first, or roughly so. A `tick` of 0 is chosen to suit."""
         self._fleet, spacing = fleet, routes.terrain.roadmap.field.spacing
-        self._tick, trips, longest, side, largest = _gauge(
+        self.tick, trips, longest, side, largest = _gauge(
             routes.bodies, routes.routes, spacing, tick
         )
         count, world = len(fleet.bodies), fleet.world
@@ -66,7 +67,7 @@ class Schedule:
         self._board = Board(
             routes, traffic, search, robots, tally, queue, np.zeros(count, np.int64)
         )
-        _set_up(self._board, fleet.committed, self._tick, seed, most_greed, is_shuffled)
+        _set_up(self._board, fleet.committed, self.tick, seed, most_greed, is_shuffled)
 
     def plan(self, evictions: int, pops: float, budget: Budget) -> bool:
         """Plan every robot. False if that takes more than so many evictions or pops."""
@@ -98,12 +99,19 @@ class Schedule:
         rows = [(robot, *board.robots[["rival", "clash"]][robot].tolist()) for robot in waiting]
         return sorted(rows, key=lambda row: row[1] < 0)
 
+    @property
+    def troubled(self) -> Indices:
+        """The few robots that have clashed most often."""
+        clashes = self._board.robots["clashes"]
+        most = np.argsort(-clashes, kind="stable")[:_MOST_TROUBLED]
+        return most[5 * clashes[most] > clashes.max()]
+
     def guess(self) -> Guess:
         """The paths, once every robot has one."""
         board = self._board
         paths = Tracks(*_trace(board.robots, board.traffic.pieces))
-        tracks = continued(self._fleet.committed, self._tick, paths)
-        return Guess(self._tick, tracks, board.routes.terrain.roadmap.field)
+        tracks = continued(self._fleet.committed, self.tick, paths)
+        return Guess(self.tick, tracks, board.routes.terrain.roadmap.field)
 
     def _serve(self, outcome: int) -> int:
         """Give a paused kernel the memory that it needs."""

@@ -80,6 +80,13 @@ class Fleet:
             movers=np.flatnonzero(~parked),
         )
 
+    def heading_for(self, goals: Points) -> "Fleet":
+        """The same robots with other goals in the local frame, at which no margin tapers."""
+        bodies, slim = self.bodies.copy(), self.slim_bodies.copy()
+        bodies["goal"] = slim["goal"] = goals
+        bodies["goal_margin"] = slim["goal_margin"] = bodies["margin"]
+        return replace(self, bodies=bodies, slim_bodies=slim)
+
     @property
     def has_prefixes(self) -> bool:
         return len(self.committed.times) > len(self.bodies)
