@@ -60,6 +60,35 @@ def test_every_bundled_scenario_is_solved_by_name(tfdp, name):
     assert oracle.faults(load_scenario(find_scenario(name)), load_plan("plan.json")) == []
 
 
+def test_refine_gives_a_valid_plan_whose_robots_arrive_sooner(tfdp):
+    arrivals = []
+    for flags in ("", "--refine --time-limit 1"):
+        assert tfdp(f"plan room -o plan.json {flags}")[0] == 0
+        plan = load_plan("plan.json")
+        assert oracle.faults(load_scenario(find_scenario("room")), plan) == []
+        arrivals.append(sum(each.times[-1] for each in plan.trajectories))
+    assert arrivals[1] < arrivals[0]
+
+
+def test_max_accel_is_planned_for_and_checked(tfdp):
+    Path("limited.yaml").write_text(SCENE.replace("max_speed", "max_accel: 0.1, max_speed"))
+    assert tfdp("plan limited.yaml -o plan.json")[0] == 0
+    assert load_plan("plan.json").makespan > 12  # 4 m from rest to rest takes 12.6 s
+    assert tfdp("check limited.yaml plan.json")[0] == 0
+    assert tfdp("plan scene.yaml -o plan.json")[0] == 0
+    status, out, _ = tfdp("check limited.yaml plan.json")
+    assert (status, "m/s" in out) == (1, True)
+
+
+def test_the_first_robots_of_a_movingai_scenario(tfdp):
+    Path("open.map").write_text("type octile\nheight 2\nwidth 4\nmap\n....\n....\n")
+    Path("open.scen").write_text("version 1\n" + "0\topen.map\t4\t2\t0\t0\t3\t1\t3.4\n" * 2)
+    assert tfdp("plan open.scen --robots 1 -o plan.json")[0] == 0
+    assert load_plan("plan.json").trajectories[0].positions[-1].tolist() == [3.5, 1.5]
+    assert tfdp("check open.scen plan.json --robots 1")[0] == 0
+    assert "one of the inputs" in tfdp("plan open.scen --robots 1 -o open.map")[2]
+
+
 def test_the_process_prints_nothing_but_the_plan():
     result = run_python(*TFDP, "plan", "scene.yaml", "-o", "-", capture_output=True)
     assert (result.returncode, json.loads(result.stdout)["status"]) == (0, "solved")
@@ -75,6 +104,13 @@ def test_a_reader_that_has_gone_gets_no_traceback():
             *TFDP, "check", "room", "plan.json", stdout=pipe, stderr=subprocess.PIPE
         )
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    Path("plan.json").write_text(json.dumps({"status": "timeout", "message": "zoë"}))
+    result = run_python(*TFDP, "check", "room", "plan.json", capture_output=True)
+    assert (result.stdout, result.stderr) == (b"no plan (timeout): zo\\xeb\n", b"")
 
 
 def test_check_lists_the_faults(tfdp):
@@ -104,11 +140,11 @@ def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
     [
         ("", "required: COMMAND"),
         ("plan nowhere -o plan.json", "nowhere: neither a file nor a bundled scenario"),
-        ("plan limited.yaml -o plan.json", "max_accel"),
-        ("plan room --refine -o plan.json", "refine is not available in this version"),
+        ("plan limited.yaml -o plan.json", "max_accel of a must be positive"),
         ("plan room --method sdf", "not available in this version"),
         ("plan room --time-limit nan", "time_limit must be finite"),
         ("plan room --seed 1.5", "invalid int value"),
+        ("plan room --robots 19", "--robots must be between 1 and 18, not 19"),
         ("plan room -o lost/plan.json", "there is no folder lost"),
         ("plan room -o .", "this is a folder"),
         ("check room gone.json", "gone.json: No such file or directory"),
@@ -124,7 +160,7 @@ def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
 )
 def test_bad_input_exits_with_2_and_writes_nothing(tfdp, line, complaint):
     Path("plan.json").write_text("earlier")
-    Path("limited.yaml").write_text(SCENE.replace("max_speed", "max_accel: 1, max_speed"))
+    Path("limited.yaml").write_text(SCENE.replace("max_speed", "max_accel: -1, max_speed"))
     status, out, err = tfdp(line)
     assert (status, out) == (2, "")
     assert complaint in err.splitlines()[-1]

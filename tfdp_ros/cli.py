@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import io
 import logging
 import os
 import signal
@@ -15,7 +16,7 @@ from typing import Any
 
 from tfdp_ros import formats, plot
 from tfdp_ros.formats.files import blaming
-from tfdp_ros.model import InvalidInput, Options, Plan, TfdpError, Unsupported
+from tfdp_ros.model import InvalidInput, Options, Plan, Problem, TfdpError, Unsupported
 
 SUCCESS, NO_VALID_PLAN, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
@@ -34,6 +35,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     logging.basicConfig(format="tfdp: %(message)s")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be beyond the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if words and words[0] in _RESERVED:
             raise Unsupported(f"{words[0]} is not available in this version")
@@ -62,11 +65,14 @@ def _parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    scenario_help = f"a JSON or YAML file, or one of {', '.join(formats.scenario_names())}"
+    scenario_help = (
+        f"a JSON, YAML or MovingAI .scen file, or one of {', '.join(formats.scenario_names())}"
+    )
 
     def command(name: str, run: Any) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
         added.add_argument("scenario", metavar="SCENARIO", help=scenario_help)
+        added.add_argument("--robots", type=int, metavar="N", help="take only its first N robots")
         added.set_defaults(run=run)
         return added
 
@@ -106,7 +112,7 @@ def _plan(arguments: argparse.Namespace) -> int:
     names = [setting.name for setting in dataclasses.fields(Options)]
     options = Options(**{name: getattr(arguments, name) for name in names})
     scenario, output = formats.find_scenario(arguments.scenario), arguments.output
-    problem = formats.load_scenario(scenario)
+    problem = _load(scenario, arguments.robots)
     if output not in (None, "-"):
         _check_output(Path(output), scenario)
 
@@ -129,7 +135,7 @@ def _plan(arguments: argparse.Namespace) -> int:
 
 def _check(arguments: argparse.Namespace) -> int:
     """Judge a plan against its scenario, exactly and in continuous time."""
-    problem = formats.load_scenario(formats.find_scenario(arguments.scenario))
+    problem = _load(formats.find_scenario(arguments.scenario), arguments.robots)
     plan = formats.load_plan(arguments.plan)
     if not plan.solved:
         print(_failure(plan))
@@ -151,13 +157,22 @@ def _check(arguments: argparse.Namespace) -> int:
 def _show(arguments: argparse.Namespace) -> int:
     """Draw a scenario and its plan as a picture or an animation."""
     scenario = formats.find_scenario(arguments.scenario)
-    problem = formats.load_scenario(scenario)
+    problem = _load(scenario, arguments.robots)
     plan_files = [] if arguments.plan is None else [Path(arguments.plan)]
     plan = formats.load_plan(arguments.plan) if plan_files else None
     _check_output(Path(arguments.output), scenario, *plan_files)
     plot.draw(problem, plan, arguments.output)
     print(f"wrote {arguments.output}")
     return SUCCESS
+
+
+def _load(scenario: Path, robots: int | None) -> Problem:
+    problem = formats.load_scenario(scenario)
+    if robots is None:
+        return problem
+    if not 1 <= robots <= len(problem.robots):
+        raise InvalidInput(f"--robots must be between 1 and {len(problem.robots)}, not {robots}")
+    return dataclasses.replace(problem, robots=problem.robots[:robots])
 
 
 def _check_output(output: Path, scenario: Path, *other_inputs: Path) -> None:

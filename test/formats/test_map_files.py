@@ -1,3 +1,4 @@
+import io
 import re
 
 import numpy as np
@@ -42,7 +43,7 @@ def cells(grid):
     return "".join(".#"[cell] for cell in grid.blocked[0].tolist())
 
 
-@pytest.mark.parametrize("suffix", ["png", "pgm", "bmp", "gif", "tiff"])
+@pytest.mark.parametrize("suffix", ["png", "pgm", "bmp", "gif", "tiff", "tga"])
 def test_the_top_of_the_image_is_the_last_row(load, suffix):
     image = Image.fromarray(np.array([[0, 254, 254], [254, 254, 254]], dtype=np.uint8))
     blocked = np.array([[False, False, False], [True, False, False]])
@@ -79,6 +80,18 @@ def test_unknown_grey_that_counts_as_free_is_pointed_out(load, caplog):
 def test_colour_is_weighted_by_brightness(load):
     # Yellow and cyan have the same mean, but only yellow is bright enough.
     assert cells(load(strip((255, 255, 0), (0, 255, 255), (255, 255, 255)))) == ".#."
+
+
+def test_a_colour_between_two_greys_takes_the_darker(load):
+    # The lumas are 205.7 and 206.3, and 206 is the darkest grey that is free.
+    assert cells(load(strip((205, 206, 206), (207, 206, 206)))) == "#."
+
+
+def test_a_tiff_that_viewers_would_turn_is_refused(load):
+    content = io.BytesIO()
+    strip(0, 254).save(content, "TIFF", tiffinfo={274: 3})
+    with pytest.raises(InvalidInput, match="tagged as turned or mirrored"):
+        load(content.getvalue(), image="a.tiff")
 
 
 @pytest.mark.parametrize(
@@ -128,6 +141,7 @@ def test_bad_metadata(load, changes, complaint):
         (b"a note", "not a PGM"),
         (b"P5 10 10 255\nshort", "(the image is damaged|image file is truncated)"),
         (b"P5 11000 11000 255\n", "a map may have 100,000,000 cells"),
+        (b"P5 20000 13000 255\n", "a map may have 100,000,000 cells"),
         (b"P5 40000 40000 255\n", "a map may have 100,000,000 cells"),
     ],
 )

@@ -160,6 +160,11 @@ def test_too_many_robots_are_refused_before_any_is_read(load):
         load(json.dumps({"robots": [0] * 20_001}), "scene.json")
 
 
+def test_polygons_have_a_limit_on_their_points_together():
+    with pytest.raises(InvalidInput, match="1,000,000 points in all, not 1,001,000"):
+        Workspace((0, 0, 1, 1), obstacles=(Polygon([(0, 0)] * 1000),) * 1001)
+
+
 @settings(max_examples=300, deadline=None, derandomize=True)
 @given(
     st.integers(0, len(YAML)), st.integers(0, 9), st.text("[]{}:,&*!?<-.#'\" \n\0e09r", max_size=5)

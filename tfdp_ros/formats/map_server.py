@@ -2,7 +2,6 @@
 
 import io
 import logging
-import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,21 +9,19 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, UnidentifiedImageError
+from PIL import Image
 
 from tfdp_ros.formats import documents
 from tfdp_ros.formats.files import MEBIBYTE, blaming, read_text, write_whole
+from tfdp_ros.formats.images import read_greys
+from tfdp_ros.formats.occupancy import UNKNOWN, Occupancy
 from tfdp_ros.formats.yaml_text import parse_yaml, yaml_line
 from tfdp_ros.model import Grid, InvalidInput, checks
-from tfdp_ros.model.workspace import MAX_CELLS, check_grid_size
 
 MAX_BYTES = MEBIBYTE  # of the YAML file
-BLOCKED_FROM = 65  # the occupancy, in percent, from which a cell is solid
 
-_UNKNOWN = -1
 _SAVED_FREE, _SAVED_UNKNOWN = 254, 205  # the greys that map_saver writes
 _KEYS = ("image", "resolution", "origin", "negate", "occupied_thresh", "free_thresh")
-_IMAGE_FORMATS = ("PPM", "PNG", "BMP", "JPEG", "GIF", "TIFF")
 
 _log = logging.getLogger(__name__)
 
@@ -62,21 +59,20 @@ def read_metadata(path: Path) -> Metadata:
     )
 
 
-def read_map_server(path: Path) -> Grid:
-    """Read the YAML file and its image."""
+def read_map_server(path: Path) -> Occupancy:
+    """What map_server would publish for the YAML file and its image."""
     metadata = read_metadata(path)
-    occupancy = _occupancy_by_grey(metadata)
-    is_blocked = (occupancy == _UNKNOWN) | (occupancy >= BLOCKED_FROM)
+    by_grey = _occupancy_by_grey(metadata).astype(np.int8)
     with blaming(metadata.image):
-        greys, opaque = _read_image(metadata.image)
+        greys, opaque = read_greys(metadata.image)
     pixels = greys.tobytes()
-    if metadata.mode == "trinary" and not metadata.negate and not is_blocked[_SAVED_UNKNOWN]:
+    if metadata.mode == "trinary" and not metadata.negate and by_grey[_SAVED_UNKNOWN] == 0:
         _warn_of_free_unknown(path, metadata, pixels)
-    blocked = np.frombuffer(pixels.translate(is_blocked.tobytes()), dtype=np.bool_)
-    blocked = blocked.reshape(greys.height, greys.width)
+    cells = np.frombuffer(pixels.translate(by_grey.tobytes()), np.int8)
+    cells = cells.reshape(greys.height, greys.width)
     if opaque is not None and metadata.mode != "raw":
-        blocked = blocked | ~opaque
-    return Grid(blocked[::-1], metadata.resolution, metadata.origin)
+        cells = np.where(opaque, cells, np.int8(UNKNOWN))
+    return Occupancy(cells[::-1], metadata.resolution, metadata.origin)
 
 
 def save_map_server(grid: Grid, path: Path) -> None:
@@ -103,47 +99,15 @@ def _occupancy_by_grey(metadata: Metadata) -> NDArray[np.int_]:
     """What map_server publishes for each of the 256 greys: 0 to 100, or -1 for unknown."""
     greys = np.arange(256)
     if metadata.mode == "raw":
-        return np.where(greys <= 100, greys, _UNKNOWN)
+        return np.where(greys <= 100, greys, UNKNOWN)
     # In float32, as in Nav2, so that a grey right on a threshold falls on the same side.
     free, occupied = np.float32(metadata.free_thresh), np.float32(metadata.occupied_thresh)
     shade = greys.astype(np.float32) / np.float32(255)
     darkness = shade if metadata.negate else 1 - shade
-    between = np.full(256, _UNKNOWN)
+    between = np.full(256, UNKNOWN)
     if metadata.mode == "scale" and free < occupied:
         between = np.floor((darkness.clip(free, occupied) - free) / (occupied - free) * 100 + 0.5)
     return np.select([darkness <= free, darkness >= occupied], [0, 100], between).astype(int)
-
-
-def _read_image(path: Path) -> tuple[Image.Image, NDArray[np.bool_] | None]:
-    """The image in 8-bit grey, and which pixels are opaque if any may not be."""
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is the limit
-            with Image.open(path, formats=_IMAGE_FORMATS) as image:
-                check_grid_size(*image.size)
-                image.load()
-                return _grey_and_opaque(image)
-    except Image.DecompressionBombError:
-        raise InvalidInput(f"a map may have {MAX_CELLS:,} cells, and the image has more") from None
-    except UnidentifiedImageError:
-        raise InvalidInput("not a PGM, PNG, BMP, JPEG, GIF or TIFF image") from None
-    except InvalidInput:
-        raise
-    except (ValueError, SyntaxError) as error:  # how Pillow reports some kinds of damage
-        raise InvalidInput(f"the image is damaged: {error}") from None
-
-
-def _grey_and_opaque(image: Image.Image) -> tuple[Image.Image, NDArray[np.bool_] | None]:
-    if image.mode == "F":
-        raise InvalidInput("the image has floating-point pixels; save it with 8 or 16 bits")
-    if image.mode.startswith("I"):  # 16 bits, which `convert` would clip instead of scale
-        deep, clear = np.asarray(image), image.info.get("transparency")
-        greys = Image.fromarray((deep // 257).clip(0, 255).astype(np.uint8))
-        return greys, None if clear is None else deep != clear
-    if "A" in image.getbands() or "transparency" in image.info:
-        coloured = image.convert("RGBA")
-        return coloured.convert("L"), np.asarray(coloured.getchannel("A")) == 255
-    return image if image.mode == "L" else image.convert("L"), None
 
 
 def _warn_of_free_unknown(path: Path, metadata: Metadata, pixels: bytes) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tfdp_ros.formats.files import FilePath, blaming, with_home
 from tfdp_ros.formats.movingai import read_movingai
+from tfdp_ros.formats.occupancy import Occupancy
 from tfdp_ros.model import Grid, InvalidInput
 
 
@@ -13,6 +14,17 @@ def load_map(path: FilePath) -> Grid:
     with blaming(path):
         if _is_movingai(path):
             return read_movingai(path)
+        from tfdp_ros.formats.map_server import read_map_server
+
+        return read_map_server(path).grid()
+
+
+def load_occupancy(path: FilePath) -> Occupancy:
+    """A map as it is published: with its unknown cells and its shades."""
+    path = with_home(path)
+    with blaming(path):
+        if _is_movingai(path):
+            return Occupancy.of(read_movingai(path))
         from tfdp_ros.formats.map_server import read_map_server
 
         return read_map_server(path)

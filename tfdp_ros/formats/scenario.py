@@ -9,12 +9,13 @@ from tfdp_ros.formats import documents
 from tfdp_ros.formats.documents import Record
 from tfdp_ros.formats.files import MEBIBYTE, FilePath, blaming, read_text, write_whole
 from tfdp_ros.formats.maps import load_map, map_files
+from tfdp_ros.formats.movingai_tasks import read_scen, scen_map
 from tfdp_ros.model import Box, Circle, Obstacle, Polygon, Problem, Robot, Unsupported, Workspace
 from tfdp_ros.model.plan import FORMAT_VERSION
 from tfdp_ros.model.problem import MAX_ROBOTS
+from tfdp_ros.model.workspace import MAX_OBSTACLES
 
 MAX_BYTES = 32 * MEBIBYTE
-MAX_OBSTACLES = 100_000
 
 _OPTIONAL_KEYS = ("format_version", "bounds", "map", "obstacles", "margin", "start_tolerance")
 _SHAPES: dict[str, tuple[type[Obstacle], tuple[str, ...], tuple[str, ...]]] = {
@@ -26,8 +27,10 @@ _SHAPE_KEYS = {key: None for _, required, more in _SHAPES.values() for key in re
 
 
 def load_scenario(path: FilePath) -> Problem:
-    """Read a scenario and its map. A name that ends in .json is JSON, and any other is YAML."""
+    """Read a scenario and its map. A .json is JSON, a .scen is MovingAI's, and any other YAML."""
     with blaming(path):
+        if _is_scen(path):
+            return read_scen(Path(path))
         document = _read_document(path)
         robots = documents.items(document, "robots", _robot, MAX_ROBOTS)
         documents.check_names([robot.name for robot in robots])
@@ -46,13 +49,15 @@ def load_scenario(path: FilePath) -> Problem:
 def scenario_files(path: FilePath) -> list[Path]:
     """Every file that `load_scenario` reads: the scenario, its map and the map's image."""
     with blaming(path):
-        map_path = _map_path(path, _read_document(path))
+        map_path = scen_map(Path(path)) if _is_scen(path) else _map_path(path, _read_document(path))
         return [Path(path), *([] if map_path is None else map_files(map_path))]
 
 
 def save_scenario(problem: Problem, path: FilePath) -> None:
     """Write a scenario. The grid of NAME.json goes beside it, as NAME_map.yaml and NAME_map.png."""
     path, workspace = Path(path), problem.workspace
+    if _is_scen(path):
+        raise Unsupported(f"{path}: a .scen file can be read, but not written")
     for robot in problem.robots:
         if robot.prefix is not None:
             raise Unsupported(f"a scenario file cannot hold the prefix of {robot.name}")
@@ -82,6 +87,10 @@ def save_scenario(problem: Problem, path: FilePath) -> None:
 
 def _is_json(path: FilePath) -> bool:
     return str(path).lower().endswith(".json")
+
+
+def _is_scen(path: FilePath) -> bool:
+    return str(path).lower().endswith(".scen")
 
 
 def _read_document(path: FilePath) -> Record:

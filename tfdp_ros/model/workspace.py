@@ -13,6 +13,8 @@ from tfdp_ros.model.checks import Floats
 from tfdp_ros.model.errors import InvalidInput
 
 MAX_CELLS = 100_000_000
+MAX_OBSTACLES = 100_000
+MAX_POLYGON_POINTS = 1_000_000  # of all polygons together
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,16 @@ def check_grid_size(width: int, height: int) -> None:
         raise InvalidInput(f"a map may have {MAX_CELLS:,} cells, not {width} x {height}")
 
 
+def check_obstacle_count(obstacles: int, polygon_points: int) -> None:
+    """Refuse too many shapes. Readers call this before they build any."""
+    if obstacles > MAX_OBSTACLES:
+        raise InvalidInput(f"there may be {MAX_OBSTACLES:,} obstacles, not {obstacles:,}")
+    if polygon_points > MAX_POLYGON_POINTS:
+        raise InvalidInput(
+            f"polygons may have {MAX_POLYGON_POINTS:,} points in all, not {polygon_points:,}"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """Solid square cells. Everything outside the grid is blocked. Grids compare by content."""
@@ -141,7 +153,11 @@ class Workspace:
                 raise InvalidInput(f"bounds need xmin < xmax and ymin < ymax, not {list(bounds)}")
             checks.settle(self, bounds=bounds)
         checks.settle(self, obstacles=tuple(self.obstacles))
+        polygon_points = 0
         for obstacle in self.obstacles:
-            if not isinstance(obstacle, Obstacle):
+            if isinstance(obstacle, Polygon):
+                polygon_points += len(obstacle.points)
+            elif not isinstance(obstacle, (Circle, Box)):
                 kind = type(obstacle).__name__
                 raise InvalidInput(f"an obstacle must be a Circle, Box or Polygon, not {kind}")
+        check_obstacle_count(len(self.obstacles), polygon_points)
