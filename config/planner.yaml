@@ -5,6 +5,9 @@
     # robots: [r1, r2]
     # r2: {radius: 0.35, max_speed: 1.0}
 
+    pose_source: start      # or pose, amcl_pose, odom or tf
+    tf: shared              # per_robot for a TF tree in each robot's namespace
+
     radius: 0.22            # metres, for a robot that has none of its own
     max_speed: 0.5          # metres per second, likewise
     margin: 0.0             # metres added to every radius

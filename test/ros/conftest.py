@@ -11,7 +11,9 @@ isolate(os.environ)
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 HAVE_ROS = bool(find_spec("rclpy") and find_spec("tfdp_ros.srv"))
-NEED_NO_ROS = {"test_fleet.py", "test_requests.py", "test_worker.py", "test_launching.py"}
+NEED_NO_ROS = {
+    f"test_{name}.py" for name in ("fleet", "frames", "keep_out", "launching", "requests", "worker")
+}
 
 
 class NeedsRos(pytest.Module):

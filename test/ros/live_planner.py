@@ -6,6 +6,7 @@ import sys
 import time
 
 import numpy as np
+import oracle
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
@@ -18,15 +19,15 @@ from rclpy.time import Time
 from std_msgs.msg import Header
 
 from tfdp_ros import action, msg, srv
-from tfdp_ros.model import Box, Robot, Trajectory, Workspace
+from tfdp_ros.model import Box, Plan, Problem, Robot, Status, Trajectory, Workspace
 from tfdp_ros.ros import qos
+from tfdp_ros.ros.from_messages import read_trajectories
 from tfdp_ros.ros.isolation import isolate
-from tfdp_ros.ros.scene_publisher import planner_listens
 from tfdp_ros.ros.to_messages import obstacle_message, pose_message, task_message
 
 CODES = srv.Plan.Response
 ROOM = Workspace(bounds=(0, 0, 10, 10))
-PATIENCE = 60.0
+PATIENCE = 30.0
 
 # Nobody can pass in this lane, and with this many robots no search can prove it in time.
 LANE = Workspace(bounds=(0, 0, 100, 10), obstacles=(Box((50, 1.25), (100, 1)),))
@@ -68,8 +69,14 @@ def ends(plan):
     }
 
 
+def faults(workspace, plan, *robots):
+    """What is wrong with a FleetPlan for these robots."""
+    problem = Problem(workspace, robots)
+    return oracle.faults(problem, Plan(Status.SOLVED, "", read_trajectories(plan)))
+
+
 class LivePlanner:
-    def __init__(self, log, *parameters, ready=True, environment=None):
+    def __init__(self, log, *parameters, ready=True, environment=None, wrapper=(), remap=()):
         variables = {**os.environ, **(environment or {})}
         isolate(variables)
         self.variables, self._log = variables, log
@@ -79,8 +86,11 @@ class LivePlanner:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._processes, self._publishers, self._inboxes = [], {}, {}
+        self.subscriptions = {}
         flags = [word for each in parameters for word in ("-p", each)]
-        self.process = self.spawn("planner_node", "--ros-args", *flags)
+        flags += [word for each in remap for word in ("-r", each)]
+        self.process = self.spawn("planner_node", "--ros-args", *flags, wrapper=wrapper)
+        self._parameters = self.node.create_client(SetParameters, "/tfdp/set_parameters")
 
         self.service = self.node.create_client(srv.Plan, "/tfdp/plan", qos_profile=qos.QUEUED)
         self.action = ActionClient(self.node, action.PlanFleet, "/tfdp/plan_fleet")
@@ -94,9 +104,9 @@ class LivePlanner:
                 self.close()
                 raise
 
-    def spawn(self, module, *arguments):
+    def spawn(self, module, *arguments, wrapper=()):
         with self._log.open("ab") as log:
-            command = [sys.executable, "-m", f"tfdp_ros.ros.{module}", *arguments]
+            command = [*wrapper, sys.executable, "-m", f"tfdp_ros.ros.{module}", *arguments]
             self._processes.append(
                 subprocess.Popen(command, env=self.variables, stdout=log, stderr=log)
             )
@@ -126,6 +136,9 @@ class LivePlanner:
         """A counter of the diagnostics, as of a report that is sent after this call."""
         now = self.node.get_clock().now().nanoseconds
         self.wait(lambda: nanoseconds(self.diagnostics[-1].header.stamp) > now)
+        return self.counter(key)
+
+    def counter(self, key):
         return sum(
             int(each.value) for each in self.diagnostics[-1].status[0].values if each.key == key
         )
@@ -152,7 +165,8 @@ class LivePlanner:
         """The list of the messages that come on a topic."""
         if topic not in self._inboxes:
             self._inboxes[topic] = []
-            qos.subscribe(self.node, kind, topic, self._inboxes[topic].append, profile)
+            keep = self._inboxes[topic].append
+            self.subscriptions[topic] = qos.subscribe(self.node, kind, topic, keep, profile)
         return self._inboxes[topic]
 
     def path(self, name, plan):
@@ -161,14 +175,11 @@ class LivePlanner:
         self.wait(lambda: paths and paths[-1].header.stamp == plan.header.stamp)
         return paths[-1]
 
-    def publisher(self, kind, topic):
-        """A volatile publisher that the planner is listening to."""
+    def publisher(self, kind, topic, profile=10):
+        """A publisher, volatile by default, that the planner is listening to."""
         if topic not in self._publishers:
-            publisher = self.node.create_publisher(kind, topic, 10)
-            if topic in ("/map", "/tfdp/obstacles"):  # only one of two subscriptions can match
-                self.wait(publisher.get_subscription_count)
-            else:
-                self.wait(lambda: planner_listens(self.node, publisher))
+            publisher = self.node.create_publisher(kind, topic, profile)
+            self.wait(publisher.get_subscription_count)
             self._publishers[topic] = publisher
         return self._publishers[topic]
 
@@ -204,10 +215,18 @@ class LivePlanner:
         return self.plans[-1]
 
     def set_parameter(self, name, value):
-        client = self.node.create_client(SetParameters, "/tfdp/set_parameters")
-        self.wait(client.service_is_ready)
+        self.wait(self._parameters.service_is_ready)
         change = SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
-        return self.result(client.call_async(change)).results[0]
+        return self.result(self._parameters.call_async(change)).results[0]
+
+    def configure(self, **values):
+        for name, value in values.items():
+            outcome = self.set_parameter(name, value)
+            assert outcome.successful, outcome.reason
+
+    def says(self, words):
+        """Wait until the diagnostics have these words."""
+        self.wait(lambda: words in self.state)
 
     def reset(self):
         # The robots of the last test leave first, so that the empty room cannot break their plan.

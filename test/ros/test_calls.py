@@ -1,7 +1,9 @@
 """The service and the action of the real node."""
 
 import math
+from dataclasses import replace
 
+import numpy as np
 import oracle
 import pytest
 from action_msgs.msg import GoalStatus
@@ -11,6 +13,7 @@ from live_planner import (
     LANE,
     ROOM,
     ends,
+    faults,
     nanoseconds,
     path_trajectory,
     request,
@@ -132,10 +135,9 @@ def test_malformed_calls_are_refused_with_the_reason_and_the_node_goes_on(planne
         ([changed(A, goal=pose_message(math.nan, 1))], {}, "goal of a must be finite"),
         ([changed(A, start=no_rotation)], {}, "orientation of start of a"),
         ([changed(A, name="ghost", from_current_pose=True)], {}, "ghost"),
-        ([changed(A, max_accel=1.0)], {}, "max_accel"),
+        ([changed(A, max_accel=-1.0)], {}, "max_accel of a"),
         ([A], {"frame_id": "odom"}, "frame 'odom', but the planner works in frame 'map'"),
         ([A], {"time_limit": -1.0}, "time_limit"),
-        ([A], {"refine": True}, "refine"),
     ]
     for tasks, fields, reason in cases:
         answer = planner.call(*tasks, **fields)
@@ -151,6 +153,46 @@ def test_zero_limits_take_the_parameters_of_the_robot_and_then_of_the_node(plann
     for task, status in zip(tasks, (CODES.SOLVED, CODES.GOAL_BLOCKED), strict=True):
         task.goal = pose_message(9.7, task.goal.position.y)
         assert planner.call(task).status == status
+
+
+def test_max_accel_comes_from_the_task_the_robot_or_the_node_and_holds_in_the_path(planner):
+    planner.configure(max_accel=0.1, **{"b.max_accel": 0.05})
+    try:
+        plan = planner.solve(A, B, replace(robot("c", (1, 8), (9, 8)), max_accel=0.025))
+    finally:
+        planner.configure(max_accel=0, **{"b.max_accel": 0})
+    for name, limit in (("a", 0.1), ("b", 0.05), ("c", 0.025)):
+        track = path_trajectory(name, planner.path(name, plan), plan.header.stamp)
+        spans = np.diff(track.times)
+        velocities = np.pad(np.diff(track.positions @ [1, 1j]) / spans, 1)
+        counted = np.pad(np.minimum(spans, 0.1), 1)
+        accelerations = 2 * np.abs(np.diff(velocities)) / (counted[1:] + counted[:-1])
+        assert 0.6 * limit < accelerations.max() <= 1.001 * limit
+
+
+@pytest.mark.parametrize("way", ["service", "action", "parameter"])
+def test_refine_improves_the_plan_and_the_action_reports_it(planner, way):
+    ring = 5 + 5j + 2 * np.exp(2j * np.pi * np.arange(12) / 12)
+    points, reports = np.column_stack([ring.real, ring.imag]), []
+    problem = Problem.from_arrays(ROOM, points, 10 - points, 0.4, 1.0)
+    first = planner.solve(*problem.robots, forget_others=True)
+    planner.configure(refine=way == "parameter")
+    try:
+        fields = {"time_limit": 1.0, "refine": way != "parameter"}
+        if way == "action":
+            handle = send_goal(planner, *problem.robots, feedback=reports.append, **fields)
+            plan = planner.result(handle.get_result_async()).result.plan
+        else:
+            plan = planner.solve(*problem.robots, **fields)
+    finally:
+        planner.configure(refine=False)
+    assert faults(problem.workspace, plan, *problem.robots) == []
+    arrivals = [sum(each.times[-1] for each in one.trajectories) for one in (first, plan)]
+    assert (plan.id, arrivals[1] < arrivals[0]) == (first.id + 1, True)
+    if way == "action":
+        shares = [each.feedback.fraction for each in reports if each.feedback.stage == "refining"]
+        assert len(set(shares)) > 1
+        assert shares == sorted(shares)
 
 
 def test_from_current_pose_takes_the_pose_from_the_topic(planner):

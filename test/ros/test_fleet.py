@@ -51,6 +51,21 @@ def test_withdrawing_stops_robots_where_they_are_and_keeps_their_goals(fleet):
     assert (fleet.stranded, task.start[:2], task.goal) == (True, (2, 1), (5, 1))
 
 
+def test_a_streamed_pose_overrules_the_standing_plan_and_parks_a_newcomer(fleet):
+    tasks = fleet.draft([], False, 102, {"a": (2, 2, 0), "b": (6, 6, 0)}).tasks
+    assert [(each.start, each.goal) for each in tasks] == [((2, 2, 0), (5, 1)), ((6, 6, 0), None)]
+
+
+def test_a_lost_robot_stops_planning_until_it_is_placed_or_forgotten(fleet):
+    lost = {"b": "pose of b is old"}
+    with pytest.raises(InvalidInput, match="pose of b is old"):
+        fleet.draft([], False, 102, lost)
+    assert len(fleet.draft([Task("b", start=(6, 6))], False, 102, lost).tasks) == 2
+    fleet.adopt(fleet.draft([Task("a")], True, 102, lost), standing_plan())
+    assert [each.name for each in fleet.draft([], False, 102, lost).tasks] == ["a"]
+    assert len(fleet.draft([], False, 102, {"b": (6, 6, 0)}).tasks) == 2
+
+
 def test_forget_others_with_no_tasks_still_means_the_tasks_that_the_node_has(fleet):
     assert [task.name for task in fleet.draft([], True, 0).tasks] == ["a"]
     with pytest.raises(InvalidInput, match="no tasks"):

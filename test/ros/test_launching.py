@@ -11,6 +11,7 @@ from tfdp_ros.formats import find_scenario, load_scenario, scenario_names
 from tfdp_ros.model import InvalidInput
 from tfdp_ros.ros.launching import ARGUMENTS, nodes_to_launch
 from tfdp_ros.ros.rviz_config import VIEW, shipped_configs
+from tfdp_ros.ros.stage import load_stage
 
 ROOT = Path(__file__).parents[2]
 DEFAULTS = {name: default for name, (default, _) in ARGUMENTS.items()}
@@ -48,6 +49,17 @@ def test_a_map_alone_is_published_and_framed():
     nodes = launched(map=str(map_file), rviz="true")
     assert f"--map={map_file}" in nodes["scenario"]["arguments"]
     assert view_of(nodes) == view_of(launched(scenario="warehouse", rviz="true"))
+
+
+def test_a_map_is_published_with_its_unknown_cells_for_the_node_to_judge(tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 3 1 255\n\x00\xcd\xfe")
+    shipped = find_scenario("warehouse").with_name("warehouse_map.yaml").read_text("utf-8")
+    (tmp_path / "a.yaml").write_text(shipped.replace("warehouse_map.png", "a.pgm"))
+    (tmp_path / "s.yaml").write_text(
+        "map: a.yaml\nrobots: [{name: r, start: [0, 0], radius: 1, max_speed: 1}]"
+    )
+    for arguments in (("", str(tmp_path / "a.yaml")), (str(tmp_path / "s.yaml"), "")):
+        assert load_stage(*arguments).occupancy.cells.tolist() == [[100, -1, 0]]
 
 
 @pytest.mark.parametrize("name", ["scenario", "map", "params_file", "rviz"])

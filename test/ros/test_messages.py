@@ -17,7 +17,7 @@ from tfdp_ros import action, msg
 from tfdp_ros.formats import find_scenario, load_scenario
 from tfdp_ros.model import Box, Circle, Grid, InvalidInput, Polygon, Trajectory, Workspace
 from tfdp_ros.ros import transport
-from tfdp_ros.ros.from_messages import check_robot_name, read_grid, read_obstacles, read_pose
+from tfdp_ros.ros.from_messages import check_robot_name, read_obstacles, read_occupancy, read_pose
 from tfdp_ros.ros.path_bytes import serialize_path, to_nanoseconds
 from tfdp_ros.ros.to_messages import STATUS_CODES, grid_message, obstacle_message, pose_message
 
@@ -64,7 +64,7 @@ def test_stamps_do_not_drift_over_a_long_path():
 
 def test_a_map_off_the_wire_equals_the_map_from_its_file():
     grid = load_scenario(find_scenario("warehouse")).workspace.grid
-    assert read_grid(over_the_wire(grid_message(grid, "map")), 65, False) == grid
+    assert read_occupancy(over_the_wire(grid_message(grid, "map"))).grid() == grid
 
 
 @pytest.mark.parametrize(
@@ -78,7 +78,7 @@ def test_a_map_off_the_wire_equals_the_map_from_its_file():
 def test_which_cells_are_blocked(threshold, allow_unknown, blocked):
     message = grid_message(Grid(np.zeros((2, 3), bool), 0.03, (-3, 2, 1.57)), "map")
     message.data = array("b", [-1, 0, 64, 65, 99, 100])
-    grid = read_grid(over_the_wire(message), threshold, allow_unknown)
+    grid = read_occupancy(over_the_wire(message)).grid(threshold, allow_unknown)
     assert grid.blocked.tolist() == np.reshape(blocked, (2, 3)).tolist()
     assert (grid.resolution, grid.origin) == (0.03, pytest.approx((-3, 2, 1.57)))
 

@@ -1,26 +1,32 @@
 """The planner as a process: starting, stopping, parameters, scenarios and the demo."""
 
+import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import nav_msgs.msg
 import oracle
 import pytest
-import yaml
-from ament_index_python.packages import get_package_prefix, get_package_share_path
-from live_planner import CODES, HOPELESS, LANE, ends
+from ament_index_python.packages import get_package_prefix
+from live_planner import CODES, HOPELESS, LANE, ends, nanoseconds
 from PIL import Image
 
 from tfdp_ros.formats import find_scenario, load_scenario
 from tfdp_ros.model import Plan, Status
 from tfdp_ros.ros import qos
 from tfdp_ros.ros.from_messages import read_trajectories
-from tfdp_ros.ros.parameters import SETTINGS
+from tfdp_ros.ros.path_bytes import serialize_path
 from tfdp_ros.ros.scene_publisher import ScenePublisher
 
-ROOT = Path(__file__).parents[2]
+# ROS adds shared memory to any profile that keeps to this host, so the node is given none to use.
+WITHOUT_SHARED_MEMORY = (
+    *("unshare", "--map-root-user", "--mount", "sh", "-c"),
+    'mount -t tmpfs -o ro,size=4k none /dev/shm && exec "$@"',
+    "sh",
+)
 
 
 def assert_quiet_exit(planner, number):
@@ -38,7 +44,8 @@ def test_a_signal_in_a_solve_answers_every_call_and_exits_quietly(start_planner,
     planner.wait(lambda: planner.state.startswith("planning"))
     assert planner.set_parameter("seed", 3).successful  # so the executor is not blocked
     assert_quiet_exit(planner, number)
-    planner.spin(0.3)
+    for _ in range(50):
+        planner.spin(0 if all(call.done() for call in calls) else 0.1)
     assert [call.result().status for call in calls] == [CODES.CANCELLED] * 2
 
 
@@ -67,46 +74,39 @@ def test_a_bad_parameter_stops_the_installed_executable_with_one_line(parameter,
     assert len(ended.stderr.splitlines()) == 1
 
 
-def test_parameters_are_checked_when_they_change(planner):
-    for name, value in (("margin", -1.0), ("margin", "wide"), ("method", "mppi"), ("seed", -1)):
-        outcome = planner.set_parameter(name, value)
-        assert (outcome.successful, name in outcome.reason) == (False, True), outcome
-    assert not planner.set_parameter("robots", ["z"]).successful
-
-
-def test_the_shipped_parameters_are_the_defaults_and_the_manual_has_them_all():
-    text = (get_package_share_path("tfdp_ros") / "config" / "planner.yaml").read_text("utf-8")
-    shipped = yaml.safe_load(text)["/**"]["ros__parameters"]
-    assert shipped == {name: SETTINGS[name].default for name in shipped}
-    manual = (ROOT / "docs" / "ros.md").read_text("utf-8")
-    assert [name for name in SETTINGS if f"`{name}`" not in manual] == []
-
-
 def test_the_scenario_node_gets_the_warehouse_planned(start_planner):
     planner = start_planner("time_limt:=5", "time_limit:=60")
-    assert "there is no parameter time_limt" in planner.log
+    complaint = (
+        "there is no parameter time_limt, so its value is not used; did you mean time_limit?"
+    )
+    assert complaint in planner.log
+    assert complaint in planner.state
     planner.spawn("scenario_node", "--scenario=warehouse")
     plan = planner.wait(lambda: planner.plans and planner.plans[0])
     problem = load_scenario(find_scenario("warehouse"))
     assert oracle.faults(problem, Plan(Status.SOLVED, "", read_trajectories(plan))) == []
 
 
-def test_every_path_of_300_robots_arrives(start_planner):
-    planner = start_planner("time_limit:=60")
+@pytest.mark.parametrize("wrapper", [(), WITHOUT_SHARED_MEMORY], ids=["shared memory", "udp"])
+def test_every_path_of_300_robots_arrives(start_planner, wrapper):
+    if wrapper and (not shutil.which("unshare") or subprocess.call([*wrapper, "true"])):
+        pytest.skip("this system does not let a process have mounts of its own")
+    planner = start_planner("time_limit:=60", wrapper=wrapper)
+    assert ("/dev/shm/" in Path(f"/proc/{planner.process.pid}/maps").read_text()) == (not wrapper)
     names = [each.name for each in load_scenario(find_scenario("large")).robots]
-    sizes = {}
+    paths = {}
     for name in names:  # as bytes, since reading them would take longer than planning
-        planner.node.create_subscription(
-            nav_msgs.msg.Path,
-            f"/tfdp/{name}/path",
-            lambda raw, name=name: sizes.update({name: len(raw)}),
-            qos.LATCHED,
-            raw=True,
+        keep = partial(paths.__setitem__, name)
+        qos.subscribe(
+            planner.node, nav_msgs.msg.Path, f"/tfdp/{name}/path", keep, qos.LATCHED, True
         )
     planner.spawn("scenario_node", "--scenario=large")
-    planner.wait(lambda: planner.plans and len(sizes) == len(names), patience=120)
-    assert list(ends(planner.plans[0])) == names
-    assert all(sizes[each.name] > 56 * len(each.times) for each in planner.plans[0].trajectories)
+    planner.wait(lambda: planner.plans and len(paths) == len(names), patience=120)
+    plan = planner.plans[0]
+    assert list(ends(plan)) == names
+    zero = nanoseconds(plan.header.stamp)
+    for each in read_trajectories(plan):  # the middleware may pad a message
+        assert paths[each.name].startswith(serialize_path(each, "map", zero, zero))
 
 
 def test_the_demo_goes_through_the_node_and_writes_an_animation(tmp_path):

@@ -3,6 +3,7 @@
 import pytest
 
 from tfdp_ros.model import InvalidInput, Plan, Status
+from tfdp_ros.model.problem import MAX_ROBOTS
 from tfdp_ros.ros.fleet import Limits, Task
 from tfdp_ros.ros.requests import MAX_WAITING_CALLS, Answer, Request, RequestQueue
 
@@ -77,6 +78,28 @@ def test_a_bare_goal_amends_a_waiting_task(queue):
         (Task("a", (0, 0), (1, 1), Limits(0.4)),),
         True,
     )
+
+
+def test_a_retry_is_dropped_once_an_earlier_call_has_made_a_plan(queue):
+    queue.add_call(Request((A,)))
+    queue.add_call(Request((B,)))
+    queue.add_retry(0)
+    finish(queue, queue.take(), Status.GOAL_BLOCKED)
+    finish(queue, queue.take())
+    assert queue.take(0.01) is None
+
+
+def test_topic_goals_are_not_moved_into_the_frame_of_an_empty_call(queue):
+    queue.add_goals([A], 60)
+    queue.add_call(Request(frame_id="odom"))
+    assert queue.take().frame_id == ""
+
+
+def test_topic_tasks_cannot_pile_up_beyond_the_largest_fleet(queue):
+    queue.add_goals([Task(f"r{index}") for index in range(MAX_ROBOTS)], 0)
+    with pytest.raises(InvalidInput, match="there may be 20,000 robots, not 20,001"):
+        queue.add_goals([A], 0)
+    assert len(queue.take().tasks) == MAX_ROBOTS
 
 
 def test_the_queue_is_bounded_and_shutting_down_answers_all_of_it(queue):

@@ -1,17 +1,15 @@
 """Maps, poses, goals and tasks sent to the real node, and what it shows of them."""
 
 import numpy as np
-import oracle
 import yaml
-from live_planner import CODES, HOPELESS, LANE, ROOM, ends, request, robot
+from live_planner import CODES, HOPELESS, LANE, ROOM, ends, faults, request, robot
 from nav_msgs.msg import OccupancyGrid
 from rclpy.serialization import serialize_message
 from visualization_msgs.msg import Marker, MarkerArray
 
 from tfdp_ros import msg
-from tfdp_ros.model import Box, Circle, Grid, Plan, Problem, Status, Workspace
+from tfdp_ros.model import Box, Circle, Grid, Workspace
 from tfdp_ros.ros import qos
-from tfdp_ros.ros.from_messages import read_trajectories
 from tfdp_ros.ros.rviz_config import rviz_config
 from tfdp_ros.ros.to_messages import grid_message
 
@@ -24,11 +22,6 @@ def floor(*blocks):
     for xmin, ymin, xmax, ymax in blocks:
         blocked[ymin:ymax, xmin:xmax] = True
     return Grid(blocked, 0.1)
-
-
-def faults(workspace, plan, *robots):
-    problem = Problem(workspace, robots)
-    return oracle.faults(problem, Plan(Status.SOLVED, "", read_trajectories(plan)))
 
 
 def test_a_burst_of_goals_makes_one_plan_and_a_robot_with_no_goal_is_parked(planner):
@@ -76,10 +69,11 @@ def test_a_pose_in_another_frame_is_refused_naming_both(planner):
     assert ends(planner.plans[-1])["a"][1] == (3, 3)
 
 
-def test_bytes_that_are_no_text_do_not_end_the_node(planner):
+def test_bytes_that_are_no_text_or_no_message_do_not_end_the_node(planner):
     garbled = serialize_message(request(msg.TaskArray, robot("QQQQ", (1, 1), (2, 2))))
-    planner.publisher(msg.TaskArray, "/tfdp/tasks").publish(garbled.replace(b"QQQQ", b"\xff" * 4))
-    planner.spin(0.3)
+    for content in (garbled.replace(b"QQQQ", b"\xff" * 4), garbled[:40]):
+        planner.publisher(msg.TaskArray, "/tfdp/tasks").publish(content)
+    planner.says("garbled")
     assert ends(planner.solve(A)).keys() == {"a", "idle"}
 
 

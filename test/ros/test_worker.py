@@ -27,11 +27,12 @@ def output():
 @pytest.fixture
 def worker(output):
     parameters = MagicMock()
-    values = {"frame_id": "", "map_wait": 0.0, "start_delay": 0.0, "goal_window": 0.0}
+    values = {"robots": [], "frame_id": "", "map_wait": 0.0, "start_delay": 0.0, "goal_window": 0.0}
     parameters.__getitem__.side_effect = values.__getitem__
     parameters.options.return_value = Options()
     parameters.problem.side_effect = lambda workspace, _: Problem(workspace, (ROBOT,))
-    worker = Worker(parameters, output, MagicMock())
+    live = MagicMock(**{"sightings.return_value": {}, "frames.task": lambda task, *_: task})
+    worker = Worker(parameters, live, output, MagicMock())
     worker.set_scene(room())
     worker.start()
     yield worker

@@ -20,7 +20,7 @@ from tfdp_ros.ros.requests import Answer, Request, RequestQueue
 from tfdp_ros.ros.to_messages import STATUS_CODES
 
 FEEDBACK_PERIOD = 0.1  # seconds between two reports on the same stage
-RESULT_LIFETIME = 60  # seconds that an action's result, a whole plan, is kept for its client
+RESULT_LIFETIME = 10  # seconds that an action's result, a whole plan, is kept for its client
 
 
 class Calls:

@@ -9,8 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tfdp_ros.model import InvalidInput, Problem, Trajectory
+from tfdp_ros.model.problem import MAX_ROBOTS
 
 Pose = tuple[float, ...]  # x, y and perhaps a heading
+Sightings = dict[str, Pose | str]  # by robot: its streamed pose, or why that cannot be used
+
+
+def check_fleet_size(count: int) -> None:
+    """Refuse too many robots, before any work is done for each."""
+    if count > MAX_ROBOTS:
+        raise InvalidInput(f"there may be {MAX_ROBOTS:,} robots, not {count:,}")
 
 
 class Limits(NamedTuple):
@@ -56,6 +64,8 @@ class Draft(NamedTuple):
 
     tasks: list[Task]  # one for every robot, each with a start and limits
     poses: dict[str, Pose]  # the reported poses that the request has taken into account
+    lost: set[str]  # the robots whose streamed pose cannot be used
+    named: set[str]  # the robots that the request names
 
 
 class Fleet:
@@ -65,6 +75,8 @@ class Fleet:
         self.standing: StandingPlan | None = None
         self._tasks: dict[str, Task] = {}  # of the last request that succeeded
         self._poses: dict[str, Pose] = {}  # only those that are newer than the standing plan
+        self._named: set[str] = set()  # the robots of `_tasks` that some request has named
+        self._given_up: set[str] = set()  # lost robots that a request has dropped
         self._lock = threading.Lock()
 
     def report_pose(self, name: str, pose: Pose) -> None:
@@ -77,28 +89,52 @@ class Fleet:
         with self._lock:
             return name in self._poses or name in self._tasks
 
+    def was_named(self, name: str) -> bool:
+        """Whether this robot has a task that a request gave it, and is not merely in the way."""
+        return name in self._named
+
+    @property
+    def names(self) -> set[str]:
+        """The robots of the last request that succeeded."""
+        return set(self._tasks)
+
     @property
     def stranded(self) -> bool:
         """Whether robots have tasks but no plan, because it was withdrawn."""
         return self.standing is None and bool(self._tasks)
 
-    def draft(self, tasks: Iterable[Task], forget_others: bool, now: float) -> Draft:
+    def draft(
+        self,
+        tasks: Iterable[Task],
+        forget_others: bool,
+        now: float,
+        sightings: Sightings | None = None,
+    ) -> Draft:
         """The named robots in their order, then the others. Changes nothing."""
         with self._lock:
             poses = dict(self._poses)
+        places: Sightings = {**poses, **(sightings or {})}
+        lost = {name for name, place in places.items() if isinstance(place, str)}
         wanted = {task.name: task for task in tasks}
+        named = set(wanted)
         if not (forget_others and wanted):
-            for name in (*self._tasks, *poses):
-                wanted.setdefault(name, replace(self._last_task(name), start=None))
+            gone = lost & self._given_up
+            for name in (*self._tasks, *places):
+                if name not in wanted and name not in gone:
+                    wanted[name] = replace(self._last_task(name), start=None)
         if not wanted:
             raise InvalidInput("the request has no tasks, and the node has none to add")
-        return Draft([self._completed(task, poses, now) for task in wanted.values()], poses)
+        check_fleet_size(len(wanted))
+        completed = [self._completed(task, places, now) for task in wanted.values()]
+        return Draft(completed, poses, lost, named)
 
     def adopt(self, draft: Draft, standing: StandingPlan) -> None:
         """Replace the fleet and the standing plan whole."""
         with self._lock:
             self.standing = standing
             self._tasks = {task.name: task for task in draft.tasks}
+            self._named = (self._named | draft.named) & self._tasks.keys()
+            self._given_up = draft.lost - self._tasks.keys()
             # A pose that came during the solve is news to this plan, so it stays.
             self._poses = {
                 name: pose
@@ -117,9 +153,11 @@ class Fleet:
     def _last_task(self, name: str) -> Task:
         return self._tasks.get(name) or Task(name, limits=Limits())
 
-    def _completed(self, task: Task, poses: dict[str, Pose], now: float) -> Task:
+    def _completed(self, task: Task, places: Sightings, now: float) -> Task:
         name = task.name
-        start = task.start or poses.get(name)
+        start = task.start or places.get(name)
+        if isinstance(start, str):  # it may be anywhere, so no plan can go round it
+            raise InvalidInput(start)
         if start is None:
             if self.standing is None or name not in self.standing.by_name:
                 raise InvalidInput(f"{name} is to start from its current pose, but none has come")

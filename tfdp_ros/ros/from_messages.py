@@ -4,29 +4,36 @@ import math
 import reprlib
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Pose as PoseMessage
 from nav_msgs.msg import OccupancyGrid
+from numpy.typing import NDArray
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.validate_full_topic_name import validate_full_topic_name
 from transforms3d.euler import quat2euler
 
 import tfdp_ros.msg as msg
-from tfdp_ros.model import Box, Circle, Grid, InvalidInput, Obstacle, Polygon, Trajectory, checks
-from tfdp_ros.model.workspace import check_grid_size
-from tfdp_ros.ros.fleet import Limits, Pose, Task
+from tfdp_ros.formats.occupancy import Occupancy
+from tfdp_ros.model import Box, Circle, InvalidInput, Obstacle, Polygon, Trajectory, checks
+from tfdp_ros.model.workspace import check_grid_size, check_obstacle_count
+from tfdp_ros.ros.fleet import Limits, Pose, Task, check_fleet_size
+
+
+def check_topic(what: str, topic: str) -> None:
+    """Refuse a full topic name that ROS would not take. `what` is the part that the user gave."""
+    try:
+        # The C validator would stop reading at a NUL.
+        validate_full_topic_name(topic.replace("\0", " "))
+    except InvalidTopicNameException as error:
+        reason = str(error).splitlines()[0].removeprefix("Invalid topic name: ").rstrip(":")
+        raise InvalidInput(f"ROS cannot use {what} in a topic: {reason}") from None
 
 
 def check_robot_name(name: str, node_name: str) -> None:
     """Refuse a name that cannot stand in the topics under the node's full name."""
-    try:
-        # The C validator would stop reading at a NUL.
-        validate_full_topic_name(f"{node_name}/{name}/start".replace("\0", " "))
-    except InvalidTopicNameException as error:
-        reason = str(error).splitlines()[0].removeprefix("Invalid topic name: ").rstrip(":")
-        shown = reprlib.repr(name)
-        raise InvalidInput(f"ROS cannot use the robot name {shown} in a topic: {reason}") from None
+    check_topic(f"the robot name {reprlib.repr(name)}", f"{node_name}/{name}/start")
 
 
 def read_pose(what: str, pose: PoseMessage, with_heading: bool = True) -> Pose:
@@ -41,24 +48,40 @@ def read_pose(what: str, pose: PoseMessage, with_heading: bool = True) -> Pose:
     return (*point, float(quat2euler(quaternion)[2]))
 
 
-def read_grid(message: OccupancyGrid, occupied_threshold: int, allow_unknown: bool) -> Grid:
-    """Cells are blocked from the threshold up, and where they are negative, which is unknown."""
+def bare_pose(message: Any) -> PoseMessage:
+    """The pose in a `PoseStamped`, or in a message that gives it with a covariance."""
+    return getattr(message.pose, "pose", message.pose)
+
+
+def read_seconds(stamp: Any) -> float:
+    """A stamp in seconds."""
+    return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def read_cells(what: str, values: Any, width: int, height: int) -> NDArray[np.int8]:
+    """The values of a grid message as [rows, columns], without a copy."""
+    if len(values) != width * height:
+        raise InvalidInput(f"{what} of {width} x {height} cells came with {len(values)} values")
+    return np.frombuffer(values, np.int8).reshape(height, width)
+
+
+def read_occupancy(message: OccupancyGrid, what: str = "map") -> Occupancy:
+    """A well-formed map or mask."""
     info = message.info
     check_grid_size(info.width, info.height)
-    if len(message.data) != info.width * info.height:
-        raise InvalidInput(
-            f"a map of {info.width} x {info.height} cells came with {len(message.data)} values"
-        )
-    # Read as unsigned, negative values lie above every threshold.
-    cells = np.frombuffer(message.data, np.int8 if allow_unknown else np.uint8)
     # The field is a float32. Its shortest decimal is the number that the map's file had.
     resolution = float(str(np.float32(info.resolution)))
-    blocked = cells.reshape(info.height, info.width) >= occupied_threshold
-    return Grid(blocked, resolution, read_pose("origin of the map", info.origin))
+    return Occupancy(
+        read_cells(f"a {what}", message.data, info.width, info.height),
+        checks.positive(f"resolution of the {what}", resolution),
+        read_pose(f"origin of the {what}", info.origin),
+    )
 
 
 def read_obstacles(message: msg.ObstacleMap) -> tuple[Obstacle, ...]:
     """The circles, then the boxes, then the polygons."""
+    count = len(message.circles) + len(message.boxes) + len(message.polygons)
+    check_obstacle_count(count, sum(len(each.x) for each in message.polygons))
     for each in message.polygons:
         if len(each.x) != len(each.y):
             raise InvalidInput(f"a polygon has {len(each.x)} x values but {len(each.y)} y values")
@@ -71,6 +94,7 @@ def read_obstacles(message: msg.ObstacleMap) -> tuple[Obstacle, ...]:
 
 def read_tasks(messages: Sequence[msg.Task], node_name: str) -> tuple[Task, ...]:
     """Tasks for robots with distinct names that are fit for topics."""
+    check_fleet_size(len(messages))
     for name, count in Counter(each.name for each in messages).items():
         check_robot_name(name, node_name)
         if count > 1:

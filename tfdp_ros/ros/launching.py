@@ -29,7 +29,7 @@ def nodes_to_launch(share: Path, arguments: dict[str, str]) -> list[dict[str, An
     rviz = _SWITCH.get(arguments["rviz"].lower())
     if rviz is None:
         raise InvalidInput(f"rviz must be true or false, not {arguments['rviz']!r}")
-    workspace, problem = load_stage(scenario, map_file) if scenario or map_file else (None, None)
+    workspace, problem, _ = load_stage(scenario, map_file) if scenario or map_file else [None] * 3
 
     parameters: list[Any] = [str(share / "config" / "planner.yaml")]
     if problem is not None:

@@ -6,15 +6,18 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from tfdp_ros.ros.calls import Calls
+from tfdp_ros.ros.live_poses import LivePoses
+from tfdp_ros.ros.map_topics import MapTopics
 from tfdp_ros.ros.markers import MarkerPublisher
 from tfdp_ros.ros.parameters import Parameters
 from tfdp_ros.ros.plan_publisher import PlanPublisher
 from tfdp_ros.ros.reporter import Reporter
-from tfdp_ros.ros.topics import Topics
+from tfdp_ros.ros.robot_topics import RobotTopics
 from tfdp_ros.ros.worker import Worker
 
 DIAGNOSTICS_PERIOD = 1.0  # seconds
-PATIENCE = 0.2  # seconds for each of two steps of shutting down
+POSE_REVIEW_PERIOD = 0.25  # seconds
+PATIENCE = 2.0  # seconds for the open calls at shutdown; launch allows 5 s in all
 
 
 class PlannerNode(Node):
@@ -24,25 +27,32 @@ class PlannerNode(Node):
         super().__init__("tfdp")
         parameters = Parameters(self)
         self.get_logger().info(f"{len(parameters['robots'])} robots on topics; {parameters}")
-        for name in parameters.unknown():
-            self.get_logger().warning(f"there is no parameter {name}; its value is not used")
-
         reporter, output = Reporter(self), PlanPublisher(self)
+        reporter.misspelt(parameters.unknown())
         output.advertise(parameters["robots"])
-        self._worker = Worker(parameters, output, reporter)
-        self._calls = Calls(self, self._worker.queue, reporter)
-        markers = MarkerPublisher(self, parameters, self._worker, output.now)
+        live = LivePoses(self, parameters)
+        self._worker = worker = Worker(parameters, live, output, reporter)
+        self._calls = Calls(self, worker.queue, reporter)
+        markers = MarkerPublisher(self, parameters, worker, output.now)
 
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # runs while a simulator is paused
         self.create_timer(DIAGNOSTICS_PERIOD, reporter.publish, clock=steady)
-        self.create_timer(1 / parameters["marker_rate"], markers.tick, clock=steady)
+        animation = self.create_timer(1.0, markers.tick, clock=steady)
+
+        def set_marker_rate() -> None:
+            animation.timer_period_ns = round(1e9 / parameters["marker_rate"])
+            animation.reset()
+
+        parameters.follow(("marker_rate",), set_marker_rate)
         # Last: a message that is not taken before its publisher exits is lost.
-        self._topics = Topics(self, parameters, self._worker, reporter)
-        self._worker.start()
+        robots = RobotTopics(self, parameters, worker, live, reporter)
+        self._maps = MapTopics(self, parameters, worker, reporter, robots.catch_up)
+        self.create_timer(POSE_REVIEW_PERIOD, robots.review_poses, clock=steady)
+        worker.start()
 
     def destroy_node(self) -> None:
         """Answer the open calls as cancelled before the endpoints go."""
-        self._worker.stop(PATIENCE)
+        self._worker.stop(0.2)  # no longer, since it may be in the compiler
         deadline = time.monotonic() + PATIENCE
         while self._calls.unanswered and time.monotonic() < deadline:
             self.executor.spin_once(timeout_sec=0.01)

@@ -1,8 +1,8 @@
-"""The node's parameters: its own, the solver's `Options`, and three limits for each robot."""
+"""Declare the node's parameters, check every change, and tell those who depend on them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import fields
-from typing import Any, NamedTuple
+import reprlib
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -13,46 +13,13 @@ from rcl_interfaces.msg import (
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
+from tfdp_ros.formats.documents import choice, suggestion
 from tfdp_ros.model import InvalidInput, Options, Problem, Robot, TfdpError, Workspace, checks
-from tfdp_ros.ros.fleet import Limits, Task
-from tfdp_ros.ros.from_messages import check_robot_name
-
-
-class Setting(NamedTuple):
-    """One parameter. Its type is the type of its default."""
-
-    default: Any
-    meaning: str
-    range: tuple[float, float] | None = None  # inclusive
-    choices: tuple[str, ...] = ()
-    fixed: bool = False  # read once, at start-up
-
-
-_POSITIVE = (checks.SMALLEST, checks.LARGEST)
-_FROM_ZERO = (0.0, checks.LARGEST)
-
-SOLVER_SETTINGS = {each.name: Setting(each.default, **each.metadata) for each in fields(Options)}
-SETTINGS = {
-    "robots": Setting([], "Names of the robots that have start and goal topics.", fixed=True),
-    "frame_id": Setting("", "The frame to plan in; empty takes the first map's.", fixed=True),
-    "radius": Setting(0.22, "Metres, for a robot that has no radius of its own.", _POSITIVE),
-    "max_speed": Setting(0.5, "Metres per second, likewise.", _POSITIVE),
-    "max_accel": Setting(0.0, "Metres per second squared, likewise; 0 is no limit.", _FROM_ZERO),
-    "margin": Setting(0.0, "Metres added to every radius.", _FROM_ZERO),
-    "start_tolerance": Setting(
-        -1.0, "Metres by which a start may overlap; negative is a quarter radius.", (-1.0, 1000.0)
-    ),
-    "start_delay": Setting(0.0, "Seconds from publishing a plan to its t = 0.", (0.0, 86400.0)),
-    "goal_window": Setting(0.1, "Seconds of silence that end a burst of goals.", (0.0, 60.0)),
-    "map_wait": Setting(1.0, "Seconds that a call waits for the first map.", (0.0, 60.0)),
-    "occupied_threshold": Setting(
-        65, "Cells from this value up are blocked.", (1, 100), fixed=True
-    ),
-    "allow_unknown": Setting(False, "Treat unknown cells as free.", fixed=True),
-    "marker_rate": Setting(20.0, "Frames per second of the markers.", (0.1, 100.0), fixed=True),
-    "marker_loop": Setting(False, "Replay the plan in the markers, over and over."),
-    **SOLVER_SETTINGS,
-}
+from tfdp_ros.ros.fleet import Limits, Task, check_fleet_size
+from tfdp_ros.ros.from_messages import check_robot_name, check_topic
+from tfdp_ros.ros.scene import frame_name
+from tfdp_ros.ros.settings import SETTINGS, SOLVER_SETTINGS, Setting, robot_settings
+from tfdp_ros.ros.tf_trees import HAVE_TF, NO_TF
 
 
 class Parameters:
@@ -60,17 +27,16 @@ class Parameters:
 
     def __init__(self, node: Node) -> None:
         self._node = node
+        self._given = node._parameter_overrides  # rclpy has no public view of these
         self._settings: dict[str, Setting] = {}
         self._values: dict[str, Any] = {}
+        self._followers: list[tuple[Collection[str], Callable[[], None]]] = []
+        self._changed: set[str] = set()
+        # Humble has no callback for after a change, so the executor is asked for a turn.
+        self._after_change = node.create_guard_condition(self._tell_followers)
         node.add_on_set_parameters_callback(self._on_set)
         self._declare(SETTINGS)
-        self._declare(
-            {
-                f"{name}.{limit}": Setting(0.0, f"For {name} alone; 0 takes {limit}.", _FROM_ZERO)
-                for name in self["robots"]
-                for limit in Limits._fields
-            }
-        )
+        self.follow(("robots",), lambda: self._declare(robot_settings(self["robots"])))
 
     def __getitem__(self, name: str) -> Any:
         return self._values[name]
@@ -78,10 +44,31 @@ class Parameters:
     def __str__(self) -> str:
         return ", ".join(f"{name}={self[name]!r}" for name in SETTINGS if name != "robots")
 
+    def follow(self, names: Collection[str], follower: Callable[[], None]) -> None:
+        """Call `follower` now, and on the executor whenever one of these has changed."""
+        self._followers.append((names, follower))
+        follower()
+
     def unknown(self) -> list[str]:
-        """The names that the user has set and the node does not have."""
-        given = self._node._parameter_overrides  # rclpy has no public view of these
-        return sorted(name for name in given if not self._node.has_parameter(name))
+        """A sentence on each name that the user has set and the node does not have."""
+        return [
+            f"there is no parameter {name}, so its value is not used"
+            + suggestion(name, self._settings)
+            for name in sorted(self._given)
+            if not self._node.has_parameter(name)
+        ]
+
+    @property
+    def streams_poses(self) -> bool:
+        """Whether the source of poses is one that never pauses."""
+        return self["pose_source"] in ("pose", "odom", "tf")
+
+    def pose_topic(self, robot: str) -> str:
+        """The topic of a robot's `pose_source`."""
+        if self["pose_source"] == "start":
+            return f"~/{robot}/start"
+        template: str = self["pose_topic"] or f"/{{robot}}/{self['pose_source']}"
+        return template.replace("{robot}", robot)
 
     def options(self, time_limit: float, refine: bool) -> Options:
         """The solver's settings for a request."""
@@ -105,29 +92,42 @@ class Parameters:
         return Robot(task.name, task.start, task.goal, radius, speed, accel or None)
 
     def _declare(self, settings: Mapping[str, Setting]) -> None:
-        self._settings.update(settings)
+        new = {name: each for name, each in settings.items() if name not in self._settings}
+        self._settings.update(new)
         self._node.declare_parameters(
-            "", [(name, each.default, _descriptor(each)) for name, each in settings.items()]
+            "", [(name, each.default, _descriptor(each)) for name, each in new.items()]
         )
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
         try:
             changes = {
-                each.name: self._checked(each.name, each.value)
+                each.name: self._checked(each.name, self._settings[each.name], each.value)
                 for each in parameters
                 if each.name in self._settings
             }
             Options(**{name: changes[name] for name in changes.keys() & SOLVER_SETTINGS})
+            _check_pose_settings(self._values | changes)
         except TfdpError as error:
             return SetParametersResult(successful=False, reason=str(error))
+        self._changed |= changes.keys() & self._values.keys()  # the others are being declared
         self._values.update(changes)
+        if self._changed:
+            self._after_change.trigger()
         return SetParametersResult(successful=True)
 
-    def _checked(self, name: str, value: Any) -> Any:
-        """What the descriptors cannot check, because these types are left open."""
-        setting = self._settings[name]
+    def _tell_followers(self) -> None:
+        changed, self._changed = self._changed, set()
+        for names, follower in self._followers:
+            if not changed.isdisjoint(names):
+                follower()
+
+    def _checked(self, name: str, setting: Setting, value: Any) -> Any:
+        """What the descriptors cannot check."""
         if isinstance(setting.default, list):
-            return self._robot_names([] if value is None else value)
+            # At start-up, an empty list comes as no value. Later, that would delete the parameter.
+            return self._robot_names([] if value is None and name not in self._values else value)
+        if setting.choices:
+            return choice(name, value, setting.choices)
         if isinstance(setting.default, float) and setting.range:
             value, (low, high) = checks.number(name, value), setting.range
             if not low <= value <= high:
@@ -136,12 +136,35 @@ class Parameters:
 
     def _robot_names(self, value: Any) -> list[str]:
         if not isinstance(value, list) or not all(isinstance(name, str) for name in value):
-            raise InvalidInput(f"robots must be a list of names, not {value!r}")
+            raise InvalidInput(f"robots must be a list of names, not {reprlib.repr(value)}")
         # A parameter file cannot hold an empty list, so people write [""].
         names = [name for name in dict.fromkeys(value) if name]
+        check_fleet_size(len(names))
         for name in names:
             check_robot_name(name, self._node.get_fully_qualified_name())
+        # Their limits are declared later, when it would be too late to refuse the robots.
+        for name, setting in robot_settings(names).items():
+            if name in self._given:
+                self._checked(name, setting, self._given[name].value)
         return names
+
+
+def _check_pose_settings(values: Mapping[str, Any]) -> None:
+    """Some of the values are absent while they are being declared."""
+    if topic := values.get("pose_topic"):
+        if "{robot}" not in topic:
+            raise InvalidInput("pose_topic needs {robot} in it, or all robots would have one pose")
+        for name in values["robots"] or ["robot"]:
+            check_topic(f"pose_topic {reprlib.repr(topic)}", topic.replace("{robot}", name))
+    base = frame_name(values.get("base_frame", ""))
+    if values.get("pose_source") != "tf":
+        return
+    if not HAVE_TF:
+        raise InvalidInput(f"pose_source cannot be tf, because {NO_TF}")
+    if values.get("tf") == "none":
+        raise InvalidInput("pose_source cannot be tf while the parameter tf is none")
+    if base and "{robot}" not in base and values["tf"] == "shared" and values["robots"][1:]:
+        raise InvalidInput("in a shared tree, base_frame needs {robot} in it")
 
 
 def _descriptor(setting: Setting) -> ParameterDescriptor:

@@ -1,5 +1,6 @@
 """Publish a plan as one `FleetPlan` and one `Path` for each robot."""
 
+import time
 from collections.abc import Iterable, Sequence
 
 from nav_msgs.msg import Path
@@ -9,10 +10,13 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
 import tfdp_ros.msg as msg
-from tfdp_ros.model import Trajectory
+from tfdp_ros.model import InvalidInput, Trajectory
 from tfdp_ros.ros.path_bytes import NANOSECONDS, serialize_path
 from tfdp_ros.ros.qos import latched_publisher
 from tfdp_ros.ros.to_messages import plan_message
+
+LAST_STAMP = 2**31 - 1  # seconds
+LINGER = 3.0  # seconds that a dropped robot's topic stays, so that its empty Path can arrive
 
 
 class PlanPublisher:
@@ -23,6 +27,7 @@ class PlanPublisher:
         self._plans = latched_publisher(node, msg.FleetPlan, "~/fleet_plan")
         self._paths: dict[str, Publisher] = {}
         self._planned: set[str] = set()  # the robots whose latched Path is not empty
+        self._unwanted: dict[str, float] = {}  # since when a topic has had no robot
         self._last_id = 0
 
     def now(self) -> float:
@@ -32,8 +37,18 @@ class PlanPublisher:
     def advertise(self, names: Iterable[str]) -> None:
         """Make sure that these robots have a Path topic."""
         for name in names:
+            self._unwanted.pop(name, None)
             if name not in self._paths:
                 self._paths[name] = latched_publisher(self._node, Path, f"~/{name}/path")
+
+    def keep_only(self, names: set[str]) -> None:
+        """Advertise these robots, and release the topics that have long been without one."""
+        self.advertise(names - self._paths.keys())
+        now = time.monotonic()
+        unwanted = {name: self._unwanted.get(name, now) for name in self._paths.keys() - names}
+        self._unwanted = {name: since for name, since in unwanted.items() if now - since < LINGER}
+        for name in unwanted.keys() - self._unwanted.keys():
+            self._node.destroy_publisher(self._paths.pop(name))
 
     def publish(
         self, trajectories: Sequence[Trajectory], frame: str, start_delay: float
@@ -41,6 +56,10 @@ class PlanPublisher:
         """Replace the plan of advertised robots; no trajectories withdraws it. Also gives t = 0."""
         now = self._node.get_clock().now()
         start = now + Duration(seconds=start_delay)
+        for each in trajectories:
+            if start.nanoseconds / NANOSECONDS + each.times[-1] > LAST_STAMP:
+                late = f"{each.name} would arrive after {each.times[-1]:.3g} s"
+                raise InvalidInput(f"{late}, which is later than a ROS stamp can say")
         planned = {each.name: each for each in trajectories}
         # The dropped robots come first, since the new plan no longer leaves room for their paths.
         for name in (*(self._planned - planned.keys()), *planned):

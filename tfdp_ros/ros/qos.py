@@ -3,7 +3,7 @@
 from typing import Any
 
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
 try:
     from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -13,6 +13,9 @@ except ImportError:  # Humble
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 NEWEST = QoSProfile(depth=1)
 QUEUED = QoSProfile(depth=1000)  # the default of 10 loses requests that come in a burst
+LATCHED_QUEUE = QoSProfile(depth=1000, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+STREAM = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears any publisher
+TF = QoSProfile(depth=100)
 
 
 def latched_publisher(node: Node, kind: type, topic: str) -> Any:
@@ -22,7 +25,9 @@ def latched_publisher(node: Node, kind: type, topic: str) -> Any:
     return node.create_publisher(kind, topic, LATCHED, event_callbacks=silent)
 
 
-def subscribe(node: Node, kind: type, topic: str, callback: Any, profile: QoSProfile) -> None:
-    """Subscribe without the default event handlers."""
+def subscribe(
+    node: Node, kind: type, topic: str, callback: Any, profile: QoSProfile, raw: bool = False
+) -> Any:
+    """Subscribe without the default event handlers. With `raw`, the callback gets bytes."""
     silent = SubscriptionEventCallbacks(use_default_callbacks=False)
-    node.create_subscription(kind, topic, callback, profile, event_callbacks=silent)
+    return node.create_subscription(kind, topic, callback, profile, event_callbacks=silent, raw=raw)

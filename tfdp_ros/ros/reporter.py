@@ -1,12 +1,14 @@
 """Tell people what the node is doing, in the log and on `/diagnostics`."""
 
 import threading
-from collections import Counter
+from collections import Counter, deque
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
 from tfdp_ros.model import Plan, Status
+
+RECENT_PLANS = 10
 
 
 class Reporter:
@@ -24,6 +26,7 @@ class Reporter:
         self._troubles: dict[str, str] = {}  # by source, until that source next succeeds
         self._counts: Counter[str] = Counter()
         self._last_plan: dict[str, str] = {}
+        self._recent: deque[str] = deque(maxlen=RECENT_PLANS)
 
     def compiling(self, stage: str, fraction: float) -> None:
         """The kernels are being compiled or loaded."""
@@ -46,6 +49,13 @@ class Reporter:
             else:
                 self._waiting[cause] = message
 
+    def map_changed(self) -> None:
+        """The node has a workspace, and it differs from the last."""
+        with self._lock:
+            self._waiting.pop("map", None)
+            self._counts["map changes"] += 1
+            self.publish()
+
     def refused(self, source: str, reason: str) -> None:
         """A message or a call was not taken. A stream of like messages is logged once."""
         with self._lock:
@@ -53,6 +63,13 @@ class Reporter:
             if self._troubles.get(source) != reason:
                 self._log.error(f"refused: {reason}")
                 self._trouble(source, reason)
+
+    def misspelt(self, complaints: list[str]) -> None:
+        """Some parameters that the user has given do not exist."""
+        for complaint in complaints:
+            self._log.warning(complaint)
+        if complaints:
+            self._trouble("parameters", complaints[0])
 
     def accepted(self, source: str) -> None:
         """The source has sent something valid."""
@@ -69,12 +86,14 @@ class Reporter:
         with self._lock:
             self._planning = False
             self._counts[f"requests {plan.status}"] += 1
+            self._recent.appendleft(f"{plan.status} in {seconds:.3f} s")
             self._last_plan = {
                 "last status": str(plan.status),
                 "last message": plan.message,
                 "last engine": plan.engine,
                 "last robots": str(len(plan.trajectories)),
                 "last seconds": f"{seconds:.3f}",
+                "recent plans": ", ".join(self._recent),
             }
             if plan.solved:
                 count, note = len(plan.trajectories), plan.message and f"; {plan.message}"

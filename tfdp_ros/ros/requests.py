@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from tfdp_ros.model import InvalidInput, Plan, Status
-from tfdp_ros.ros.fleet import Task
+from tfdp_ros.ros.fleet import Task, check_fleet_size
 
 MAX_WAITING_CALLS = 1000
 LONGEST_BURST = 10  # in goal windows; after that, a stream of goals is planned as it stands
@@ -43,6 +43,7 @@ class _Burst:
 
     tasks: dict[str, tuple[Task, float]] = field(default_factory=dict)
     forget_others: bool = False
+    is_retry: bool = False  # nobody asked for it, so any new plan settles it
     opened: float | None = None  # when the first goal came that no solve has seen
     latest: float = 0.0
     due: float = 0.0
@@ -83,7 +84,8 @@ class RequestQueue:
             # A publisher that repeats its goal must not restart the solve each time.
             if not news and len(waiting) == len(burst.tasks):
                 return
-            burst.tasks, burst.latest = waiting, now
+            check_fleet_size(len(waiting))
+            burst.tasks, burst.latest, burst.is_retry = waiting, now, False
             burst.forget_others |= forget_others
             burst.opened = burst.opened or now
             burst.due = min(now + window, burst.opened + LONGEST_BURST * window)
@@ -91,6 +93,13 @@ class RequestQueue:
             if self._running is not None and self._running_burst:
                 self._running.cancelled.set()
             self._changed.notify()
+
+    def add_retry(self, window: float) -> None:
+        """Plan the tasks that the node has, unless another request makes a plan first."""
+        with self._changed:
+            if self._burst is None:
+                now = time.monotonic()
+                self._burst = _Burst(is_retry=True, latest=now, due=now + window)
 
     def has_goal_for(self, name: str) -> bool:
         """Whether a task for this robot came by topic and is not planned yet."""
@@ -119,10 +128,11 @@ class RequestQueue:
             self._woken = True
             self._changed.notify()
 
-    def take(self) -> Request | None:
-        """Wait for the next request, which is to be handed back to `finish`. None if woken."""
+    def take(self, patience: float = threading.TIMEOUT_MAX) -> Request | None:
+        """The next request, to be handed back to `finish`. None if woken or out of patience."""
+        deadline = time.monotonic() + patience
         with self._changed:
-            while not self._woken:
+            while not self._woken and (left := deadline - time.monotonic()) > 0:
                 burst, call = self._burst, self._calls[0] if self._calls else None
                 wait = None if burst is None else burst.due - time.monotonic()
                 if call is not None and (burst is None or call.received < burst.latest):
@@ -133,7 +143,7 @@ class RequestQueue:
                         # It asks for the tasks that the node has, so one solve serves both.
                         return self._start(self._with_burst(self._calls.popleft(), burst), False)
                     return self._start(self._with_burst(Request(), burst), from_burst=True)
-                self._changed.wait(wait)
+                self._changed.wait(left if wait is None else min(wait, left))
             self._woken = False
             return None
 
@@ -149,14 +159,14 @@ class RequestQueue:
                     for name, (task, came) in burst.tasks.items()
                     if came > request.received or not (name in named or request.forget_others)
                 }
-                if burst.latest <= request.received:
+                if burst.is_retry or burst.latest <= request.received:
                     self._burst = None
         request.answer.set_result(answer)
 
     @staticmethod
     def _with_burst(request: Request, burst: _Burst) -> Request:
         tasks = tuple(task for task, _ in burst.tasks.values())
-        return replace(request, tasks=tasks, forget_others=burst.forget_others)
+        return replace(request, tasks=tasks, frame_id="", forget_others=burst.forget_others)
 
     def _start(self, request: Request, from_burst: bool) -> Request:
         self._running, self._running_burst = request, from_burst

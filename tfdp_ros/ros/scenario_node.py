@@ -22,8 +22,8 @@ class ScenarioNode(Node):
 
     def __init__(self, scenario: str, map_file: str) -> None:
         super().__init__("tfdp_scenario")
-        workspace, problem = load_stage(scenario, map_file)
-        self._scene = ScenePublisher(self, workspace, DEFAULT_FRAME)
+        workspace, problem, occupancy = load_stage(scenario, map_file)
+        self._scene = ScenePublisher(self, workspace, DEFAULT_FRAME, occupancy)
         if problem is not None:
             tasks = [task_message(robot) for robot in problem.robots]
             self._tasks = msg.TaskArray(tasks=tasks, forget_others=True)

@@ -6,6 +6,7 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 
 import tfdp_ros.msg as msg
+from tfdp_ros.formats.occupancy import Occupancy
 from tfdp_ros.model import Workspace
 from tfdp_ros.ros.qos import latched_publisher
 from tfdp_ros.ros.to_messages import grid_message, obstacle_message
@@ -24,11 +25,14 @@ def planner_listens(node: Node, publisher: Publisher) -> bool:
 class ScenePublisher:
     """Latches the grid on `map`, and the bounds and shapes on `tfdp/obstacles`."""
 
-    def __init__(self, node: Node, workspace: Workspace, frame: str) -> None:
+    def __init__(
+        self, node: Node, workspace: Workspace, frame: str, occupancy: Occupancy | None = None
+    ) -> None:
+        """`occupancy` is the grid as its file has it, before any threshold."""
         self._node = node
         self._publishers: list[Publisher] = []
         if workspace.grid is not None:
-            self._latch(OccupancyGrid, "map", grid_message(workspace.grid, frame))
+            self._latch(OccupancyGrid, "map", grid_message(occupancy or workspace.grid, frame))
         if workspace.bounds is not None or workspace.obstacles:
             self._latch(msg.ObstacleMap, f"{PLANNER}/obstacles", obstacle_message(workspace, frame))
 

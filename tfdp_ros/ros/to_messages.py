@@ -14,10 +14,10 @@ from numpy.typing import ArrayLike
 from std_msgs.msg import Header
 
 import tfdp_ros.msg as msg
+from tfdp_ros.formats.occupancy import Occupancy
 from tfdp_ros.model import Box, Circle, Grid, Robot, Status, Trajectory, Workspace
 
 STATUS_CODES = {status: code for code, status in enumerate(Status)}
-OCCUPIED = 100
 
 
 def pose_message(x: float, y: float, yaw: float = 0.0) -> Pose:
@@ -26,14 +26,14 @@ def pose_message(x: float, y: float, yaw: float = 0.0) -> Pose:
     return Pose(position=Point(x=float(x), y=float(y)), orientation=turn)
 
 
-def grid_message(grid: Grid, frame: str) -> OccupancyGrid:
-    """Blocked cells are occupied, and the rest are free."""
-    height, width = grid.blocked.shape
+def grid_message(grid: Grid | Occupancy, frame: str) -> OccupancyGrid:
+    """The map as a map server would send it."""
+    cells = (Occupancy.of(grid) if isinstance(grid, Grid) else grid).cells
+    height, width = cells.shape
     info = MapMetaData(
         resolution=grid.resolution, width=width, height=height, origin=pose_message(*grid.origin)
     )
-    cells = array("b", (grid.blocked * np.int8(OCCUPIED)).tobytes())
-    return OccupancyGrid(header=Header(frame_id=frame), info=info, data=cells)
+    return OccupancyGrid(header=Header(frame_id=frame), info=info, data=array("b", cells.tobytes()))
 
 
 def obstacle_message(workspace: Workspace, frame: str) -> msg.ObstacleMap:

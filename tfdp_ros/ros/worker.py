@@ -1,5 +1,6 @@
 """The one thread that solves, checks and publishes, so that the executor never waits."""
 
+import gc
 import threading
 import time
 import traceback
@@ -11,26 +12,33 @@ from tfdp_ros.certify import find_faults
 from tfdp_ros.model import Options, Plan, Problem, Status, TfdpError, Workspace
 from tfdp_ros.ros.fleet import Fleet, StandingPlan
 from tfdp_ros.ros.requests import Answer, Request, RequestQueue
-from tfdp_ros.ros.scene import Scene
+from tfdp_ros.ros.scene import Scene, frame_name
 
 if TYPE_CHECKING:
+    from tfdp_ros.ros.live_poses import LivePoses
     from tfdp_ros.ros.parameters import Parameters
     from tfdp_ros.ros.plan_publisher import PlanPublisher
     from tfdp_ros.ros.reporter import Reporter
 
 SHORTEST_SOLVE = 1e-3  # seconds
+TIDY_PERIOD = 0.5  # seconds between two looks for topics to release, while idle
 
 
 class Worker:
     """Serves `queue` against the newest `scene`, and keeps the standing plan valid."""
 
     def __init__(
-        self, parameters: "Parameters", output: "PlanPublisher", reporter: "Reporter"
+        self,
+        parameters: "Parameters",
+        live: "LivePoses",
+        output: "PlanPublisher",
+        reporter: "Reporter",
     ) -> None:
         self.fleet = Fleet()
         self.queue = RequestQueue()
-        self.scene = Scene(parameters["frame_id"].removeprefix("/"))
+        self.scene = Scene(frame_name(parameters["frame_id"]))
         self._parameters, self._output, self._reporter = parameters, output, reporter
+        self._live = live
         self._has_map = threading.Event()
         self._stopping = False
         # A daemon, because nothing can interrupt the compiler.
@@ -58,21 +66,26 @@ class Worker:
     def _run(self) -> None:
         self._reporter.compiling("starting", 0.0)
         planner.warm_up(self._reporter.compiling)
+        # A full collection stops every thread, and Numba's objects would make each one long.
+        gc.collect()
+        gc.freeze()
         self._reporter.ready()
-        seen = self.scene
+        tried = None  # the scene on which the fleet's own tasks last failed
         while not self._stopping:
             scene = self.scene
             self._review_standing_plan()
-            if scene is not seen and self.fleet.stranded:
-                self.queue.add_goals((), self._parameters["goal_window"])
-            seen = scene
-            request = self.queue.take()
+            if self.fleet.stranded and scene is not tried:
+                self.queue.add_retry(self._parameters["goal_window"])
+            self._output.keep_only(self.fleet.names.union(self._parameters["robots"]))
+            request = self.queue.take(TIDY_PERIOD)
             if request is not None:
                 self._reporter.planning()
-                began = time.monotonic()
+                scene, began = self.scene, time.monotonic()
                 answer = self._answer(request)
                 self._reporter.planned(answer.plan, time.monotonic() - began)
                 self.queue.finish(request, answer)
+                if not request.tasks and answer.plan.status is not Status.CANCELLED:
+                    tried = scene
 
     def _answer(self, request: Request) -> Answer:
         try:
@@ -84,14 +97,16 @@ class Worker:
             return Answer(Plan(Status.INVALID_REQUEST, f"internal error: {error!r}"))
 
     def _serve(self, request: Request) -> Answer:
+        self._review_standing_plan()
         options = self._parameters.options(request.time_limit, request.refine)
         # A map sent just before the call may still be on its way.
         self._has_map.wait(request.received + self._parameters["map_wait"] - time.monotonic())
         scene = self.scene
         if scene.workspace is None:
             return Answer(Plan(Status.NO_MAP, self._reporter.no_map))
-        scene.frame_of("the request", request.frame_id)
-        draft = self.fleet.draft(request.tasks, request.forget_others, self._output.now())
+        frames, sightings = self._live.frames, self._live.sightings(scene.frame)
+        tasks = [frames.task(each, request.frame_id, scene.frame) for each in request.tasks]
+        draft = self.fleet.draft(tasks, request.forget_others, self._output.now(), sightings)
         problem = self._parameters.problem(scene.workspace, draft.tasks)
 
         problem, plan = self._solve_for_newest_map(request, problem, options)
