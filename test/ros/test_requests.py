@@ -109,4 +109,6 @@ def test_the_queue_is_bounded_and_shutting_down_answers_all_of_it(queue):
     with pytest.raises(InvalidInput, match="already waiting"):
         queue.add_call(Request())
     queue.cancel_all()
+    calls.append(Request())  # it was still with the middleware
+    queue.add_call(calls[-1])
     assert {call.answer.result(0).plan.status for call in calls} == {Status.CANCELLED}

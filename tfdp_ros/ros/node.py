@@ -17,6 +17,7 @@ from tfdp_ros.ros.worker import Worker
 
 DIAGNOSTICS_PERIOD = 1.0  # seconds
 POSE_REVIEW_PERIOD = 0.25  # seconds
+QUIET = 0.1  # seconds without an open call, in which those that the middleware holds are taken
 PATIENCE = 2.0  # seconds for the open calls at shutdown; launch allows 5 s in all
 
 
@@ -53,8 +54,10 @@ class PlannerNode(Node):
     def destroy_node(self) -> None:
         """Answer the open calls as cancelled before the endpoints go."""
         self._worker.stop(0.2)  # no longer, since it may be in the compiler
-        deadline = time.monotonic() + PATIENCE
-        while self._calls.unanswered and time.monotonic() < deadline:
+        began = last_open = time.monotonic()
+        while time.monotonic() < min(last_open + QUIET, began + PATIENCE):
             self.executor.spin_once(timeout_sec=0.01)
+            if self._calls.unanswered:
+                last_open = time.monotonic()
         self._calls.action_server.destroy()
         super().destroy_node()

@@ -59,6 +59,7 @@ class RequestQueue:
         self._running: Request | None = None
         self._running_burst = False
         self._woken = False
+        self._closed = False
 
     def add_call(self, request: Request) -> None:
         """Queue a service or action call."""
@@ -66,6 +67,8 @@ class RequestQueue:
             if len(self._calls) >= MAX_WAITING_CALLS:
                 raise InvalidInput(f"{MAX_WAITING_CALLS} requests are already waiting")
             self._calls.append(request)
+            if self._closed:
+                self.cancel(request)
             self._changed.notify()
 
     def add_goals(self, tasks: Iterable[Task], window: float, forget_others: bool = False) -> None:
@@ -115,9 +118,9 @@ class RequestQueue:
                 request.answer.set_result(Answer(Plan(Status.CANCELLED, "cancelled while waiting")))
 
     def cancel_all(self) -> None:
-        """For shutting down."""
+        """For shutting down. Calls that come later are cancelled too."""
         with self._changed:
-            self._burst = None
+            self._burst, self._closed = None, True
             for request in (*self._calls, self._running):
                 if request is not None:
                     self.cancel(request)
