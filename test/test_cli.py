@@ -150,7 +150,7 @@ def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
         ("check room gone.json", "gone.json: No such file or directory"),
         ("check room plan.json", "plan.json: line 1, column 1: not valid JSON"),
         ("show room -o room.svg", "must end in .png or .gif"),
-        ("bench", "bench is not available in this version"),
+        ("bench fastest", "invalid choice"),
         ("simulate room --stall 2 -o plan.json", "simulate is not available in this version"),
         (
             "export room plan.json --format crazyflie -o .",

@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import importlib
 import io
 import logging
 import os
@@ -21,7 +22,8 @@ from tfdp_ros.model import InvalidInput, Options, Plan, Problem, TfdpError, Unsu
 SUCCESS, NO_VALID_PLAN, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
 
-_RESERVED = ("bench", "simulate", "export")
+_RESERVED = ("simulate", "export")
+_BENCHMARKS = ("interfaces", "stages", "scaling", "engines")
 _MOST_FAULTS = 20
 _EXAMPLES = """examples:
   tfdp plan room -o room_plan.json
@@ -83,6 +85,10 @@ def _parser() -> argparse.ArgumentParser:
     show = command("show", _show)
     show.add_argument("plan", metavar="PLAN", nargs="?", help="a plan file")
     show.add_argument("-o", "--output", metavar="FILE", required=True, help="a .png or a .gif")
+    bench = commands.add_parser("bench", help=_bench.__doc__, description=_bench.__doc__)
+    bench.add_argument("name", nargs="?", choices=_BENCHMARKS, default=_BENCHMARKS[0])
+    bench.add_argument("--quick", action="store_true", help="tiny cases, to see that it runs")
+    bench.set_defaults(run=_bench)
     return parser
 
 
@@ -131,6 +137,16 @@ def _plan(arguments: argparse.Namespace) -> int:
         summary += f"\nwrote {output}" if result.solved else f"\n{output} records this{replacing}"
     print(summary, file=sys.stdout if result.solved and output != "-" else sys.stderr)
     return SUCCESS if result.solved else NO_VALID_PLAN
+
+
+def _bench(arguments: argparse.Namespace) -> int:
+    """Measure the planner on generated cases, and print Markdown tables."""
+    with _ended_by_ctrl_c():
+        from tfdp_ros import planner
+
+        planner.warm_up(_Stopwatch().report)
+    importlib.import_module(f"tfdp_ros.bench.{arguments.name}").run(arguments.quick)
+    return SUCCESS
 
 
 def _check(arguments: argparse.Namespace) -> int:

@@ -1,10 +1,13 @@
 """Start a planner process in a private ROS graph, and call its service."""
 
+import math
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
@@ -22,45 +25,59 @@ from tfdp_ros.ros.to_messages import task_message
 PATIENCE = 600.0  # seconds for each step; the first compile on a slow machine is the longest
 
 
-def plan_through_node(problem: Problem) -> tuple[Plan, float]:
-    """The node's answer, and the seconds from the call to the answer."""
-    isolate(os.environ)
-    command = [sys.executable, "-m", "tfdp_ros.ros.planner_node", "--ros-args"]
-    for name in ("margin", "start_tolerance"):
-        if getattr(problem, name) is not None:
-            command += ["-p", f"{name}:={getattr(problem, name):.12f}"]
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node = Node("tfdp_demo")
-    with subprocess.Popen(command) as planner:
-        try:
-            return _call(node, planner, problem)
-        finally:
-            planner.terminate()
-            node.destroy_node()
-            rclpy.try_shutdown()
+class RunningPlanner:
+    """A planner process, and a node that talks to it."""
 
+    def __init__(self, node: Node, process: "subprocess.Popen[bytes]") -> None:
+        self._node, self._process = node, process
+        self.client = node.create_client(srv.Plan, "/tfdp/plan")
+        self.seconds_to_start = math.nan
 
-def _call(node: Node, planner: "subprocess.Popen[bytes]", problem: Problem) -> tuple[Plan, float]:
-    def wait(what: str, condition: Callable[[], bool]) -> None:
+    def wait(self, what: str, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE
         while not condition():
-            if planner.poll() is not None or time.monotonic() > deadline:
-                sys.exit(f"demo: the planner stopped or fell silent before {what}")
-            rclpy.spin_once(node, timeout_sec=0.05)
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                sys.exit(f"the planner stopped or fell silent before {what}")
+            rclpy.spin_once(self._node, timeout_sec=0.02)
 
+
+@contextmanager
+def running_planner(problem: Problem, settings: dict[str, Any]) -> Iterator[RunningPlanner]:
+    """One that is ready, has these parameters, and knows the problem's workspace."""
+    isolate(os.environ)
+    command = [sys.executable, "-m", "tfdp_ros.ros.planner_node", "--ros-args"]
+    settings = {"margin": problem.margin, "start_tolerance": problem.start_tolerance, **settings}
+    for name, value in settings.items():
+        if value is not None:
+            command += ["-p", f"{name}:={f'{value:.12f}' if isinstance(value, float) else value}"]
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    node, began = Node("tfdp_demo"), time.monotonic()
     states: list[str] = []
     node.create_subscription(
         DiagnosticArray, "/diagnostics", lambda news: states.append(news.status[0].message), 10
     )
-    scene = ScenePublisher(node, problem.workspace, DEFAULT_FRAME)
-    client = node.create_client(srv.Plan, "/tfdp/plan")
-    wait("it was ready", lambda: "ready" in states and client.service_is_ready())
-    wait("it had the map", scene.delivered)
+    with subprocess.Popen(command) as process:
+        try:
+            planner = RunningPlanner(node, process)
+            scene = ScenePublisher(node, problem.workspace, DEFAULT_FRAME)
+            planner.wait("it was ready", lambda: "ready" in states)
+            planner.seconds_to_start = time.monotonic() - began
+            planner.wait(
+                "it had the map", lambda: planner.client.service_is_ready() and scene.delivered()
+            )
+            yield planner
+        finally:
+            process.terminate()
+            node.destroy_node()
+            rclpy.try_shutdown()
 
-    began = time.monotonic()
-    call = client.call_async(srv.Plan.Request(tasks=list(map(task_message, problem.robots))))
-    wait("it answered", call.done)
-    seconds, answer = time.monotonic() - began, call.result()
-    return Plan(
-        list(Status)[answer.status], answer.message, read_trajectories(answer.plan)
-    ), seconds
+
+def plan_through_node(problem: Problem) -> tuple[Plan, float]:
+    """The node's answer, and the seconds from the call to the answer."""
+    with running_planner(problem, {}) as planner:
+        began, tasks = time.monotonic(), list(map(task_message, problem.robots))
+        call = planner.client.call_async(srv.Plan.Request(tasks=tasks))
+        planner.wait("it answered", call.done)
+        seconds, answer = time.monotonic() - began, call.result()
+    status = list(Status)[answer.status]
+    return Plan(status, answer.message, read_trajectories(answer.plan)), seconds

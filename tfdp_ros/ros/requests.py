@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from tfdp_ros.ros.fleet import Task, check_fleet_size
 
 MAX_WAITING_CALLS = 1000
 LONGEST_BURST = 10  # in goal windows; after that, a stream of goals is planned as it stands
+_LAST_WAIT = 0.2  # goal windows
 
 
 class Answer(NamedTuple):
@@ -71,8 +72,17 @@ class RequestQueue:
                 self.cancel(request)
             self._changed.notify()
 
-    def add_goals(self, tasks: Iterable[Task], window: float, forget_others: bool = False) -> None:
-        """Plan once no goal has come for `window` seconds. A running topic solve is replaced."""
+    def add_goals(
+        self,
+        tasks: Iterable[Task],
+        window: float,
+        forget_others: bool = False,
+        everyone: Collection[str] = (),
+    ) -> None:
+        """Plan once no goal has come for `window` seconds. A running topic solve is replaced.
+
+        Once a burst has a goal for `everyone`, it waits only for the last poses on their way.
+        """
         with self._changed:
             now = time.monotonic()
             burst = self._burst or _Burst()
@@ -91,7 +101,9 @@ class RequestQueue:
             burst.tasks, burst.latest, burst.is_retry = waiting, now, False
             burst.forget_others |= forget_others
             burst.opened = burst.opened or now
-            burst.due = min(now + window, burst.opened + LONGEST_BURST * window)
+            fresh = {name for name, (_, came) in waiting.items() if came >= burst.opened}
+            wait = window * (_LAST_WAIT if everyone and fresh.issuperset(everyone) else 1.0)
+            burst.due = min(now + wait, burst.opened + LONGEST_BURST * window)
             self._burst = burst
             if self._running is not None and self._running_burst:
                 self._running.cancelled.set()

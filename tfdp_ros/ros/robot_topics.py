@@ -99,7 +99,7 @@ class RobotTopics:
         given, own = message.header.frame_id, self._worker.scene.frame
         tasks = read_tasks(message.tasks, self._node.get_fully_qualified_name())
         tasks = tuple(self._live.frames.task(each, given, own) for each in tasks)
-        self._plan(tasks, message.forget_others)
+        self._worker.queue.add_goals(tasks, 0.0, message.forget_others)  # it is a burst by itself
 
     def _on_start(self, name: str, message: Any) -> None:
         self._found(name, self._read("start", name, message))
@@ -110,7 +110,7 @@ class RobotTopics:
         streams = isinstance(self._live.sighting(name, worker.scene.frame), tuple)
         if streams or worker.fleet.knows(name) or worker.queue.has_goal_for(name):
             self._take_waiting_goal(name)
-            self._plan((goal,))
+            self._plan(goal)
         else:
             self._goals_without_pose[name] = goal
             waits = f"the goal of {name} waits for {self._live.source_of(name)}"
@@ -124,7 +124,7 @@ class RobotTopics:
             fleet.report_pose(name, reported)
         # A whole task may have come after that goal.
         if goal is not None and not (fleet.was_named(name) or queue.has_goal_for(name)):
-            self._plan((goal,))
+            self._plan(goal)
 
     def _take_waiting_goal(self, name: str) -> Task | None:
         self._reporter.waiting(f"pose of {name}", None)
@@ -135,5 +135,6 @@ class RobotTopics:
         pose = read_pose(what, bare_pose(message))
         return self._live.frames.pose(what, name, pose, message.header.frame_id, own)
 
-    def _plan(self, tasks: tuple[Task, ...], forget_others: bool = False) -> None:
-        self._worker.queue.add_goals(tasks, self._parameters["goal_window"], forget_others)
+    def _plan(self, goal: Task) -> None:
+        window, robots = self._parameters["goal_window"], self._parameters["robots"]
+        self._worker.queue.add_goals((goal,), window, everyone=robots)
