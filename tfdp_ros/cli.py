@@ -1,7 +1,9 @@
 """The `tfdp` command. The solver is imported only when needed, so a mistake is reported at once."""
 
 import argparse
+import atexit
 import dataclasses
+import gc
 import importlib
 import io
 import logging
@@ -36,6 +38,9 @@ exit status: 0 success, 1 no plan or an invalid plan, 2 bad input"""
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None and words[:1] in (["plan"], ["check"]):
+        gc.disable()  # a short life, of which collecting would take a fifth
+        atexit.register(gc.freeze)
     logging.basicConfig(format="tfdp: %(message)s")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name may be beyond the terminal's encoding
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,6 +1,5 @@
 """Start a planner process in a private ROS graph, and call its service."""
 
-import math
 import os
 import subprocess
 import sys
@@ -23,6 +22,7 @@ from tfdp_ros.ros.scene_publisher import ScenePublisher
 from tfdp_ros.ros.to_messages import task_message
 
 PATIENCE = 600.0  # seconds for each step; the first compile on a slow machine is the longest
+PLANNER_COMMAND = sys.executable, "-m", "tfdp_ros.ros.planner_node"
 
 
 class RunningPlanner:
@@ -31,7 +31,6 @@ class RunningPlanner:
     def __init__(self, node: Node, process: "subprocess.Popen[bytes]") -> None:
         self._node, self._process = node, process
         self.client = node.create_client(srv.Plan, "/tfdp/plan")
-        self.seconds_to_start = math.nan
 
     def wait(self, what: str, condition: Callable[[], bool]) -> None:
         deadline = time.monotonic() + PATIENCE
@@ -45,13 +44,13 @@ class RunningPlanner:
 def running_planner(problem: Problem, settings: dict[str, Any]) -> Iterator[RunningPlanner]:
     """One that is ready, has these parameters, and knows the problem's workspace."""
     isolate(os.environ)
-    command = [sys.executable, "-m", "tfdp_ros.ros.planner_node", "--ros-args"]
+    command = [*PLANNER_COMMAND, "--ros-args"]
     settings = {"margin": problem.margin, "start_tolerance": problem.start_tolerance, **settings}
     for name, value in settings.items():
         if value is not None:
             command += ["-p", f"{name}:={f'{value:.12f}' if isinstance(value, float) else value}"]
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node, began = Node("tfdp_demo"), time.monotonic()
+    node = Node("tfdp_demo")
     states: list[str] = []
     node.create_subscription(
         DiagnosticArray, "/diagnostics", lambda news: states.append(news.status[0].message), 10
@@ -61,7 +60,6 @@ def running_planner(problem: Problem, settings: dict[str, Any]) -> Iterator[Runn
             planner = RunningPlanner(node, process)
             scene = ScenePublisher(node, problem.workspace, DEFAULT_FRAME)
             planner.wait("it was ready", lambda: "ready" in states)
-            planner.seconds_to_start = time.monotonic() - began
             planner.wait(
                 "it had the map", lambda: planner.client.service_is_ready() and scene.delivered()
             )

@@ -23,8 +23,9 @@ def to_nanoseconds(times: Floats) -> NDArray[np.int64]:
     limit. Here a segment shrinks by a ten-millionth at most, and long ones make up the delay.
     """
     exact = times * NANOSECONDS
-    shortest = np.ceil(np.diff(exact, prepend=0.0) * (1 - 1e-7)).astype(np.int64)
-    earliest = np.cumsum(shortest)
+    spans = exact.copy()
+    spans[1:] -= exact[:-1]
+    earliest = np.ceil(spans * (1 - 1e-7)).astype(np.int64).cumsum()
     return earliest + np.maximum.accumulate(np.rint(exact).astype(np.int64) - earliest)
 
 
@@ -37,23 +38,23 @@ def serialize_path(trajectory: Trajectory | None, frame: str, published: int, st
     if trajectory is None:
         return _LITTLE_ENDIAN_CDR + head
 
-    poses = np.zeros(count, _pose_layout(len(name), offset=0))
+    poses = np.zeros(count, _pose_layout(len(name)))
     stamps = start + to_nanoseconds(trajectory.times)
     poses["sec"], poses["nanosec"] = np.divmod(stamps, NANOSECONDS)
     poses["frame_size"], poses["frame"] = len(name), name
     poses["position"][:, :2] = trajectory.positions
-    poses["orientation"][:, 2] = np.sin(trajectory.headings / 2)
-    poses["orientation"][:, 3] = np.cos(trajectory.headings / 2)
+    halves, orientations = trajectory.headings / 2, poses["orientation"]
+    orientations[:, 2], orientations[:, 3] = np.sin(halves), np.cos(halves)
     # Only the first pose can begin off an 8-byte boundary, which changes its padding.
-    first = np.zeros(1, _pose_layout(len(name), offset=len(head) % 8))
-    first[:] = poses[:1]
-    return b"".join([_LITTLE_ENDIAN_CDR, head, first.tobytes(), poses[1:].tobytes()])
+    raw, named = poses.view(np.uint8).data, 12 + len(name)
+    padding, rest = bytes(-(len(head) + named) % 8), raw[named + -named % 8 :]
+    return b"".join([_LITTLE_ENDIAN_CDR, head, raw[:named], padding, rest])
 
 
 @lru_cache(maxsize=8)
-def _pose_layout(frame_size: int, offset: int) -> np.dtype:
-    """A PoseStamped that begins `offset` bytes past an 8-byte boundary."""
-    padding = -(offset + 12 + frame_size) % 8
+def _pose_layout(frame_size: int) -> np.dtype:
+    """A PoseStamped that begins on an 8-byte boundary."""
+    padding = -(12 + frame_size) % 8
     return np.dtype(
         [
             ("sec", "<i4"),
