@@ -7,14 +7,15 @@ from tfdp_ros.diffusion.annealing import anneal
 from tfdp_ros.diffusion.chain import Chain, sample_chain
 from tfdp_ros.diffusion.devices import choose_engine
 from tfdp_ros.diffusion.sampler import denoise
-from tfdp_ros.model import Options
-from tfdp_ros.model.checks import Floats
+from tfdp_ros.model import Options, Status
+from tfdp_ros.model.checks import LARGEST, Floats
 from tfdp_ros.model.plan import LONGEST_SPAN
 from tfdp_ros.motion.drive import drive
 from tfdp_ros.motion.retime import retime
 from tfdp_ros.motion.trajectories import Timed, finish
 from tfdp_ros.runtime.budget import Budget
 from tfdp_ros.search.guess import Guess, continued
+from tfdp_ros.search.refusal import NoPlan
 from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.tracks import Tracks
 
@@ -39,6 +40,9 @@ def polish(
     If time runs out, denoising stops where it is, and the rest has `grace` more seconds.
     """
     chain, world = sample_chain(fleet.slim_bodies, guess.tracks, guess.tick), fleet.world
+    if (seconds := chain.duration * chain.tick) > LARGEST:
+        too_long = f"the plan would last {seconds:.3g} s; the limit is {LARGEST:g} s"
+        raise NoPlan(Status.INVALID_REQUEST, [too_long])
     engine = choose_engine(options, len(chain.points), budget)
     rounds = anneal(options.denoise_steps, options.seed, draw)
     engine = denoise(chain, world.walls, guess.field, engine, rounds, budget)

@@ -19,6 +19,8 @@ THROUGH_ROS = "| start and goal topics |" if find_spec("rclpy") else "There is n
     ],
 )
 def test_a_quick_benchmark_prints_its_figures(name, expected, capsys):
+    if name == "engines":
+        pytest.importorskip("torch")
     assert main(["bench", name, "--quick"]) == 0
     printed = capsys.readouterr().out
     assert [text for text in expected if text not in printed] == []

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from scenes import AMPLE_TIME, HALL, robot, solved
 
-from tfdp_ros.model import Box, Polygon, Prefix, Problem, Status, Workspace
+from tfdp_ros.model import Box, Polygon, Prefix, Problem, Robot, Status, Workspace
 from tfdp_ros.planner import plan, warm_up
 
 A, B = robot("a", (1, 5), (9, 5)), robot("b", (9, 5), (1, 5))
@@ -57,3 +57,10 @@ def test_a_problem_that_may_be_too_much_work_is_answered(name):
     began, result = time.monotonic(), plan(DOUBTFUL[name], time_limit=0.2)
     assert result.status in (Status.SOLVED, Status.TIMEOUT) or "the limit is" in result.message
     assert time.monotonic() - began < AMPLE_TIME
+
+
+def test_a_plan_that_would_last_centuries_is_refused():
+    snail = Robot("snail", (1e4, 1e4), (9e4, 1e4), 1e3, 1e-5)
+    result = plan(Problem(Workspace((0, 0, 1e5, 1e5)), [snail]))
+    assert result.status is Status.INVALID_REQUEST
+    assert "would last 8e+09 s" in result.message
