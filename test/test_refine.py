@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 from scenes import AMPLE_TIME, arrival, bundled, lattice_crowd, solved, with_robots
 
-from tfdp_ros.model import Status
+from tfdp_ros.model import Prefix, Status
 from tfdp_ros.planner import plan, warm_up
 
 PROBLEMS = {
@@ -64,3 +64,11 @@ def test_refining_can_be_cancelled(threads):
     )
     assert (result.status, result.trajectories) == (Status.CANCELLED, ())
     assert time.monotonic() - began < AMPLE_TIME
+
+
+def test_refining_a_crowd_with_a_prefix_ends():
+    crowd = lattice_crowd()
+    first, *others = crowd.robots
+    shuffle = Prefix([0, 1], [first.start, (first.start[0] + 0.1, first.start[1])])
+    problem = replace(crowd, robots=[replace(first, prefix=shuffle), *others])
+    assert plan(problem, refine=True, time_limit=1.0, threads=2).solved

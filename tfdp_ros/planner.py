@@ -22,6 +22,7 @@ from tfdp_ros.world.world import world_of
 
 Progress = Callable[[str, float], None]
 
+_CAUTION = 0.8
 _GRACE = 0.05  # of the time limit, in which a schedule that was found at the last may be finished
 
 
@@ -35,7 +36,7 @@ def plan(
 ) -> Plan:
     """Plan a fleet. `settings` are fields of `Options`, and override those in `options`.
 
-    `cancelled` is polled every few milliseconds, from any thread. `progress` is told each stage,
+    `cancelled` is polled often, and from any thread. `progress` is told each stage,
     and the share of the work that is done. A problem with no plan gets a status; malformed input
     raises `TfdpError`.
     """
@@ -65,10 +66,8 @@ def _solve(
 
     def report(stage: str, share: float) -> None:
         if progress is not None:
-            progress(
-                stage,
-                1 - max(budget.remaining, 0) / options.time_limit if options.refine else share,
-            )
+            spent = 1 - max(budget.remaining, 0) / options.time_limit
+            progress(stage, spent if options.refine else share)
 
     try:
         asked = Fleet.of(problem)
@@ -92,24 +91,33 @@ def _first_plan(
     asked: Fleet, fleet: Fleet, options: Options, budget: Budget, report: Progress
 ) -> tuple[Guess, Draft]:
     """A certified plan. `fleet` is `asked` with the ways out of any overlaps at the starts."""
-    grace, faults = _GRACE * options.time_limit, ["robots with no room between them jam"]
+    grace = _GRACE * options.time_limit
+    faults: list[str] = []
     for attempt in itertools.count():
         report("searching", 0.0)
-        guess = first_guess(fleet, options.seed, attempt, budget)
-        # Denoising may lengthen a step, and a robot with a prefix waits for nobody.
-        for settings in (options, replace(options, denoise_steps=0) if attempt else None):
-            report("denoising", 0.6)
-            if settings and (draft := polish(fleet, guess, settings, attempt, budget, grace)):
+        try:
+            # A robot with a prefix waits for nobody, so after a failure those that may fall behind
+            # are scheduled with speed in hand, and denoising, which can lengthen a step, may go.
+            hopeful = fleet.slowed(_CAUTION ** (attempt % 8)) if attempt else fleet
+            guess = first_guess(hopeful, options.seed, attempt, budget)
+            for settings in [options, replace(options, denoise_steps=0)] if attempt else [options]:
+                report("denoising", 0.6)
+                if not (draft := polish(fleet, guess, settings, attempt, budget, grace)):
+                    faults = faults or ["robots with no room between them jam"]
+                    continue
                 report("certifying", 0.9)
                 late = budget.changed(grace)
                 faults = certify(asked, draft.tracks, draft.headings, asked.tolerance, late)
                 if not faults:
                     return guess, draft
-        if asked.has_prefixes:
-            _refuse_faulty_prefixes(asked, budget)
+            if asked.has_prefixes and not attempt:
+                _refuse_faulty_prefixes(asked, budget)
+        except (NoPlan, OutOfTime):
+            if not attempt:
+                raise
         if budget.remaining <= 0:
             break
-    raise NoPlan(Status.TIMEOUT, faults)
+    raise NoPlan(Status.TIMEOUT, [f"in the last draft, {each}" for each in faults])
 
 
 def _refuse_faulty_prefixes(fleet: Fleet, budget: Budget) -> None:

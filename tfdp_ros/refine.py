@@ -107,6 +107,7 @@ class _Refinery:
             taut, rounded = (self._offer(guess, budget, style) for style in (0, 1))
             self._style = int(rounded < taut)
         for attempt in itertools.count(thread, threads):
+            budget.check()
             self._tell(thread)
             seed = self._options.seed + 1 + attempt
             if is_crowd and (attempt + (threads == 1)) % 2:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from oracle import Scene, faults
 from random_worlds import draw_problem
-from scenes import HALL, arrival, bundled, lattice_crowd, path_of, robot, solved, with_robots
+from scenes import HALL, arrival, bundled, floor, lattice_crowd, path_of, robot, solved, with_robots
 
 from tfdp_ros.certify import find_faults
 from tfdp_ros.model import Box, Options, Prefix, Problem, Status
@@ -173,3 +173,21 @@ def test_without_denoising_a_plan_is_valid_but_rougher(name):
     )
     assert raw.engine == ""
     assert roughness(raw, step) > 1.2 * roughness(solved(problem), step)
+
+
+@pytest.mark.parametrize("free", range(6))
+def test_one_limited_robot_is_replanned_among_others_that_will_not_wait(free):
+    problem = with_robots(bundled("basic"), max_accel=0.15)
+    standing = solved(problem).trajectories
+    robots = [
+        each if index == free else replace(each, goal=None, prefix=Prefix(old.times, old.positions))
+        for index, (each, old) in enumerate(zip(problem.robots, standing, strict=True))
+    ]
+    assert solved(replace(problem, robots=robots)).trajectories[free].length > 0.8
+
+
+def test_a_parked_robot_that_plugs_the_only_door_is_named():
+    robots = robot("a", (0.5, 0.5), (4.5, 0.5), 0.4), robot("plug", (2.5, 0.5), None, 0.4)
+    result = plan(Problem(floor("....."), robots), time_limit=1e4)
+    assert result.status is Status.TIMEOUT
+    assert result.message.endswith("cannot give way: plug")

@@ -17,6 +17,7 @@ from tfdp_ros.world.geometry import Indices
 from tfdp_ros.world.tracks import encounters
 from tfdp_ros.world.walls import Walls
 
+_SETTLED = 0.02  # radii; the longest move in a round after which the hot ones are skipped
 _log = logging.getLogger(__name__)
 
 
@@ -28,18 +29,23 @@ def denoise(
     The chain is free of contact after every round, so this simply stops if time runs out.
     """
 
-    def run(first: int, stop: int, ticks: list[int], current: Round) -> None:
+    def run(first: int, stop: int, ticks: list[int], current: Round) -> float:
+        longest = 0.0
         for number in range(first, stop):
             window = Window(ticks[number], ticks[number + 1], current.leash)
             offsets, batch = batch_of(chain, window, walls, field)
-            moves = np.zeros((2, 2, len(batch.keys)), np.float32)
-            accept(chain, window, offsets, batch, engine.run(batch, current.steps, moves)[0])
+            moves = engine.run(batch, current.steps, np.zeros((2, 2, len(batch.keys)), np.float32))
+            longest = max(longest, accept(chain, window, offsets, batch, moves[0]))
+        return longest
 
+    has_settled = False
     for index, current in enumerate(rounds):
+        if has_settled and index < len(rounds) - 2:  # the last ones take out the noise
+            continue
         ticks = borders(chain, engine.window, index * 0.618 % 1.0)
         cost = len(chain.points) * (200 + 8 * len(current.steps.keys)) / (len(ticks) - 1)
         try:
-            budget.spread(run, len(ticks) - 1, cost, ticks, current)
+            has_settled = max(budget.spread(run, len(ticks) - 1, cost, ticks, current)) < _SETTLED
         except OutOfTime:
             break
         except EngineFull as error:

@@ -158,9 +158,12 @@ def _line_up(road: _Road) -> None:
             place = first + (chain.departure[robot] - first) * sample / max(departure, 1)
             road.places[robot, sample] = place
             road.points[robot, sample] = point_on(chain.points, place)
-        for step in range(first, arrival_of(chain, robot)):
-            middle = (chain.points[step] + chain.points[step + 1]) * 0.5
-            insert(road.steps, step, middle, middle, 0.0, 0)
+    for tick in range(chain.duration, -1, -1):  # so that each list runs from early to late
+        for robot in range(len(road.drivers)):
+            step = chain.first[robot] + tick
+            if step < arrival_of(chain, robot):
+                middle = (chain.points[step] + chain.points[step + 1]) * 0.5
+                insert(road.steps, step, middle, middle, 0.0, 0)
 
 
 @inline
@@ -304,10 +307,17 @@ def _would_block(road: _Road, robot: int, sample: int, place: float, point: comp
         for cell in cells_near(buckets, row, point, point, radius + road.reach):
             link = buckets.head[cell, 0]
             while link >= 0:
+                is_head = link == buckets.head[cell, 0]
                 step, link = follow(buckets, link)
                 other = road.owners[step]
+                if step - chain.first[other] >= tick:
+                    break
+                now = road.places[other, min(sample, road.drivers[other].resting)]
+                if is_head and step + 1 <= now:
+                    buckets.head[cell, 0] = link  # passed for good
+                    continue
                 is_committed = sample < road.drivers[other].departure
-                passed = road.places[other, sample] if is_committed else _stop(road, other)
+                passed = now if is_committed else _stop(road, other)
                 since, until = max(passed, step), min(chain.first[other] + tick, step + 1)
                 if other != robot and since < until:
                     a, b = point_on(chain.points, since), point_on(chain.points, until)

@@ -15,7 +15,7 @@ from tfdp_ros.world.world import World
 
 _BRIEFEST = 1e-3  # ticks that even a step of no length takes, so that times rise
 _EASINGS = 3
-_STEPS_PER_CALL = 100_000
+_STEPS_PER_CALL = 30_000
 
 
 class _Clock(NamedTuple):

@@ -47,21 +47,28 @@ def is_lattice_crowd(fleet: Fleet, spacing: float) -> bool:
     Joint steps then give nearly as good a plan as priorities do, many times sooner.
     """
     count, world = len(fleet.movers), fleet.world
-    if count < _FEWEST or spacing < _ROOMY * radii_of(fleet)[1]:
+    if count < _FEWEST or spacing < _ROOMY * radii_of(fleet)[1] or not _may_all_wait(fleet):
         return False
     bodies, grid, size = fleet.bodies[fleet.movers], world.workspace.grid, world.high - world.low
     area = size.real * size.imag if grid is None else (~grid.blocked).sum() * grid.resolution**2
     cells = ((bodies["goal"] - world.low) / spacing).view(np.float64)
+    speeds = np.sort(bodies["speed"])
     return bool(
         count * spacing**2 >= _THINNEST * area
         and (abs(cells % 1.0 - 0.5) < 1e-6).mean() > 0.9
-        and bodies["speed"].max() < 1.2 * bodies["speed"].min()
+        and speeds[-1] < 1.2 * speeds[count // 10]
     )
+
+
+def _may_all_wait(fleet: Fleet) -> bool:
+    """Joint steps begin once every prefix has ended, so none may drive at a robot that waits."""
+    given = (robot.prefix.positions for robot in fleet.problem.robots if robot.prefix)
+    return all((positions == positions[0]).all() for positions in given)
 
 
 def crowd_guess(fleet: Fleet, seed: int, budget: Budget, is_careful: bool = False) -> Guess | None:
     """Walk in joint steps, then let priorities bring in the stragglers. None if that fails."""
-    if any(robot.prefix for robot in fleet.problem.robots) or not len(fleet.movers):
+    if not _may_all_wait(fleet) or not len(fleet.movers):
         return None
     radius = float(np.median((fleet.bodies["radius"] + fleet.bodies["margin"])[fleet.movers]))
     spacing = spacings_for(fleet, 1.01 * _ROOMY * radius / radii_of(fleet)[0])[0]

@@ -9,7 +9,7 @@ from tfdp_ros.model import Status
 from tfdp_ros.runtime.budget import Budget, OutOfTime
 from tfdp_ros.search.crowd import crowd_guess, is_lattice_crowd
 from tfdp_ros.search.guess import Guess
-from tfdp_ros.search.refusal import NoPlan
+from tfdp_ros.search.refusal import MOST_LISTED, NoPlan
 from tfdp_ros.search.routes import Routes, find_routes
 from tfdp_ros.search.schedule import HASTY, Schedule
 from tfdp_ros.search.staging import staged_guess
@@ -45,6 +45,11 @@ def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> 
             if schedule.plan((4 * len(fleet.movers) + 10) * rounds, pops, budget):
                 return schedule.guess()
             is_long = schedule.pops >= pops
+            if not is_long and (robot := schedule.shut_out) is not None:
+                spacings.remove(spacing)
+                if spacings:
+                    continue
+                raise NoPlan(Status.TIMEOUT, [_blocked(fleet, robot)])
             if (is_long or spacing == spacings[-1]) and (
                 guess := crowd_guess(fleet, seed + attempt, budget)
             ):
@@ -56,8 +61,12 @@ def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> 
                 return guess
     except OutOfTime:
         pass
-    stuck = [(robot, -1, 0j) for robot in fleet.movers] if schedule is None else schedule.conflicts
-    raise NoPlan(Status.TIMEOUT, [_trouble(fleet, *each) for each in stuck] or ["time ran out"])
+    if schedule is None or not (stuck := schedule.conflicts):
+        raise NoPlan(
+            Status.TIMEOUT, [f"time ran out before {len(fleet.movers):,} robots were routed"]
+        )
+    reasons = [_trouble(fleet, *each) for each in stuck[:MOST_LISTED]]
+    raise NoPlan(Status.TIMEOUT, reasons, len(stuck) - len(reasons))
 
 
 def _refuse_if_hopeless(fleet: Fleet, routes: Routes, is_finest: bool, budget: Budget) -> None:
@@ -81,6 +90,15 @@ def _trouble(fleet: Fleet, robot: int, rival: int, place: complex) -> str:
     if rival < 0:
         return sentence
     return f"{sentence}, which is in conflict with {fleet.name(rival)} near {fleet.place(place)}"
+
+
+def _blocked(fleet: Fleet, robot: int) -> str:
+    sentence, bodies = f"no path found for {_task(fleet, robot)}", fleet.bodies
+    fixed = np.flatnonzero(bodies["parked"] | (bodies["committed"] > 0))
+    ends = fleet.origins[robot], bodies["goal"][robot]
+    detours = sum(abs(fleet.origins[fixed] - end) for end in ends)
+    names = [fleet.name(each) for each in fixed[np.argsort(detours)] if each != robot][:3]
+    return f"{sentence} past robots that cannot give way: {', '.join(names)}" if names else sentence
 
 
 def _task(fleet: Fleet, robot: int) -> str:

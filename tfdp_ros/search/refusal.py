@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 from tfdp_ros.model import Status
 
-_MOST_LISTED = 5
+MOST_LISTED = 5
 
 
 class NoPlan(Exception):
     """The planner turns this into a `Plan` with the same status and message."""
 
-    def __init__(self, status: Status, reasons: Sequence[str]) -> None:
-        super().__init__(listed(reasons))
+    def __init__(self, status: Status, reasons: Sequence[str], left_out: int = 0) -> None:
+        super().__init__(listed(reasons, left_out))
         self.status = status
 
 
-def listed(sentences: Sequence[str]) -> str:
+def listed(sentences: Sequence[str], left_out: int = 0) -> str:
     """The first few sentences on one line."""
-    rest = len(sentences) - _MOST_LISTED
-    return "; ".join(sentences[:_MOST_LISTED]) + (f"; and {rest} more" if rest > 0 else "")
+    rest = max(len(sentences) - MOST_LISTED, 0) + left_out
+    return "; ".join(sentences[:MOST_LISTED]) + (f"; and {rest} more" if rest > 0 else "")

@@ -95,9 +95,16 @@ class Schedule:
     def conflicts(self) -> list[tuple[int, int, complex]]:
         """Each robot that has no path, the last one that it clashed with or -1, and where."""
         board = self._board
-        waiting = board.queue[: board.tally["waiting"][0]][::-1].tolist()
-        rows = [(robot, *board.robots[["rival", "clash"]][robot].tolist()) for robot in waiting]
+        waiting = board.queue[: board.tally["waiting"][0]][::-1]
+        columns = waiting, board.robots["rival"][waiting], board.robots["clash"][waiting]
+        rows = zip(*(column.tolist() for column in columns), strict=True)
         return sorted(rows, key=lambda row: row[1] < 0)
+
+    @property
+    def shut_out(self) -> int | None:
+        """After a failure, the robot that had no path even with all that can give way gone."""
+        board, tally = self._board, self._board.tally[0]
+        return int(board.queue[tally.waiting - 1]) if tally.yielding >= len(board.robots) else None
 
     @property
     def troubled(self) -> Indices:

@@ -87,6 +87,13 @@ class Fleet:
         bodies["goal_margin"] = slim["goal_margin"] = bodies["margin"]
         return replace(self, bodies=bodies, slim_bodies=slim)
 
+    def slowed(self, share: float) -> "Fleet":
+        """The same with only a share of their top speeds for robots that have `max_accel`."""
+        bodies, slim = self.bodies.copy(), self.slim_bodies.copy()
+        slim["speed"] *= np.where(slim["accel"] < math.inf, share, 1.0)
+        bodies["speed"] = slim["speed"]
+        return replace(self, bodies=bodies, slim_bodies=slim)
+
     @property
     def has_prefixes(self) -> bool:
         return len(self.committed.times) > len(self.bodies)

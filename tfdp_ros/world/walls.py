@@ -52,9 +52,6 @@ class Frame(NamedTuple):
     origin: complex
     turn: complex  # the direction of the local x axis
 
-    def to_local(self, points: Points) -> Points:
-        return (points - self.origin) * self.turn.conjugate()
-
     def to_world(self, points: Points) -> Points:
         return points * self.turn + self.origin
 
