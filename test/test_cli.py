@@ -151,11 +151,6 @@ def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
         ("check room plan.json", "plan.json: line 1, column 1: not valid JSON"),
         ("show room -o room.svg", "must end in .png or .gif"),
         ("bench fastest", "invalid choice"),
-        ("simulate room --stall 2 -o plan.json", "simulate is not available in this version"),
-        (
-            "export room plan.json --format crazyflie -o .",
-            "export is not available in this version",
-        ),
     ],
 )
 def test_bad_input_exits_with_2_and_writes_nothing(tfdp, line, complaint):
