@@ -3,12 +3,24 @@
 from collections.abc import Callable
 
 from tfdp_ros.bench.floors import large, warehouse
-from tfdp_ros.bench.paper_maps import basic, bottleneck, dense, room, shelf, standoff
+from tfdp_ros.bench.paper_maps import (
+    basic,
+    bottleneck,
+    dense,
+    room,
+    room_floor,
+    shelf,
+    standoff,
+    standoff_floor,
+)
 from tfdp_ros.model import Problem
 
 GENERATORS: dict[str, Callable[..., Problem]] = {
     generator.__name__: generator
-    for generator in (basic, dense, room, shelf, bottleneck, standoff, large, warehouse)
+    for generator in (
+        *(basic, dense, room, shelf, bottleneck, standoff, large, warehouse),
+        *(room_floor, standoff_floor),
+    )
 }
 
 __all__ = [
@@ -18,7 +30,9 @@ __all__ = [
     "dense",
     "large",
     "room",
+    "room_floor",
     "shelf",
     "standoff",
+    "standoff_floor",
     "warehouse",
 ]

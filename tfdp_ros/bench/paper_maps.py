@@ -4,9 +4,11 @@ The paper gives no geometry for Bottleneck and Standoff, so their wall and door 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.random import RandomState
+from numpy.typing import ArrayLike
 
 from tfdp_ros.bench import placement
 from tfdp_ros.bench.placement import GoalRule, Mask, Shape, block, trip_between
@@ -17,6 +19,7 @@ BOUNDS = (-1.0, -1.0, 1.0, 1.0)
 RADIUS = 0.05
 MAX_SPEED = 0.25  # the paper's one radius a step, at five steps a second
 DOOR_WIDTH = 0.14  # one robot passes, two do not
+_FLOOR_SCALE = 7.0
 
 
 def basic(seed: int = 0, robots: int = 18) -> Problem:
@@ -71,6 +74,26 @@ def bottleneck(seed: int = 0, robots: int = 12) -> Problem:
 def standoff(seed: int = 0, robots: int = 12) -> Problem:
     """Bottleneck with every second task reversed, so that traffic meets in the door."""
     return _through_door(seed, robots, opposed=True)
+
+
+def room_floor(seed: int = 0, robots: int = 18) -> Problem:
+    """Room, 14 m wide, for robots of Nav2's default size and speed."""
+    return _on_floor(room(seed, robots))
+
+
+def standoff_floor(seed: int = 0, robots: int = 12) -> Problem:
+    """Standoff likewise. Its door takes one robot with a margin of 0.1 m at a time."""
+    return _on_floor(standoff(seed, robots))
+
+
+def _on_floor(small: Problem) -> Problem:
+    def scaled(values: ArrayLike) -> Any:
+        return (_FLOOR_SCALE * np.array(values)).round(6).tolist()
+
+    boxes = [each for each in small.workspace.obstacles if isinstance(each, Box)]
+    obstacles = tuple(Box(scaled(each.center), scaled(each.size)) for each in boxes)
+    starts, goals = scaled([[r.start for r in small.robots], [r.destination for r in small.robots]])
+    return Problem.from_arrays(Workspace(scaled(BOUNDS), None, obstacles), starts, goals, 0.22, 0.5)
 
 
 def _circles_and_squares(rng: RandomState, each: int, share_small: float) -> list[Shape]:

@@ -12,11 +12,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from tfdp_ros.cli import bench, check, plan, show
+from tfdp_ros.cli import bench, check, plan, show, simulate
 from tfdp_ros.cli.terminal import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, SUCCESS, tell
 from tfdp_ros.model import TfdpError
 
-_COMMANDS = (plan, check, show, bench)
+_COMMANDS = (plan, check, show, simulate, bench)
 _EXAMPLES = """examples:
   tfdp plan room -o room_plan.json
   tfdp check room room_plan.json

@@ -1,0 +1,216 @@
+"""Give each robot only the stretch of its route that is clear, however late the others are."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfdp_ros.execution.guard import Guard, Hold
+from tfdp_ros.execution.order import Order
+from tfdp_ros.execution.route import Route, even_marks
+from tfdp_ros.execution.tracker import Tracker
+from tfdp_ros.model import InvalidInput, Trajectory
+from tfdp_ros.model.checks import Floats
+from tfdp_ros.world.geometry import Points
+
+DEFAULT_MARGIN, LEAST_MARGIN = 0.1, 0.01  # metres
+HORIZON = 2.0  # seconds of driving that are released ahead of a robot
+SMOOTHING = 0.15  # seconds over which poses are averaged
+NEAR = 0.4  # of the margin; a robot this near the end of its stretch has covered it
+_SHORTEST_HORIZON = 1.0  # metres
+_LEAST_INTERVAL = 0.15  # seconds between two stretches for a robot on its way
+_REPEAT = 2.0  # seconds without progress after which a stretch is sent again
+_TURN = 0.1  # radians; a smaller turn on the spot is not worth a stretch
+
+
+class Release(NamedTuple):
+    """What a robot is to follow from now on. With no points, it is to stop."""
+
+    robot: int
+    points: Points
+    headings: Floats
+
+
+class Promise(NamedTuple):
+    """What is left of a robot's released stretch. The next plan has to begin at its end."""
+
+    points: Points
+    heading: float
+
+
+class Dispatcher:
+    """Arrays are [robots], in the order of `names`. Distances are along each robot's route."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        radii: ArrayLike,
+        horizon: float = HORIZON,
+        smoothing: float = SMOOTHING,
+    ) -> None:
+        count = len(names)
+        self.names, self._index = tuple(names), {name: at for at, name in enumerate(names)}
+        self.tracker = Tracker(count, smoothing)
+        self.guard = Guard(self.tracker)
+        self.routes: dict[int, Route] = {}
+        self.progress, self.released, self.lengths = np.zeros((3, count))
+        self.active = np.zeros(count)  # when it last made headway, or had nothing to do
+        self._radii, self._horizon, self._margin = np.array(radii, float), horizon, DEFAULT_MARGIN
+        self.order = Order(names, {}, self._radii, self._margin)
+        self._reaches, self._stops, self._homes, self._milestones = np.zeros((4, count))
+        self._sent = np.full(count, -np.inf)
+        self._headings, self._last_headings = np.zeros((2, count))  # as sent, and as planned
+        self._promises: dict[str, Promise] = {}
+        self._joining: set[int] = set()
+
+    @property
+    def has_arrived(self) -> bool:
+        return bool((self.progress >= self.lengths).all())
+
+    def promise(self, now: float, halt: Collection[str] = ()) -> dict[str, Promise] | None:
+        """Where the next plan has to begin, for as long as nothing more is released.
+
+        Robots that cannot go on, and those in `halt`, begin where they stand. Until they have come
+        to rest, the answer is None.
+        """
+        guard, tracker = self.guard, self.tracker
+        guard.halted[[self._index[name] for name in halt if name in self._index]] = True
+        guard.halted |= np.isin(guard.holds, (Hold.NO_ROUTE, Hold.STRAYED, Hold.OBSTRUCTED))
+        guard.halted &= tracker.known & (guard.holds != Hold.SILENT)  # it may have driven on
+        if (guard.halted & ~guard.at_rest(now)).any():
+            return None
+        self._joining = {robot for robot in self.routes if not guard.halted[robot]}
+        self._promises = {}
+        for robot, name in enumerate(self.names):
+            if robot in self._joining:
+                route = self.routes[robot]
+                points = route.at(route.marks(self.progress[robot], self.released[robot]))
+                self._promises[name] = Promise(points, float(self._headings[robot]))
+            elif guard.halted[robot]:
+                self._promises[name] = Promise(tracker.places[[robot]], tracker.headings[robot])
+        return self._promises
+
+    def check_joins(self, trajectories: Sequence[Trajectory]) -> None:
+        """Refuse a plan that does not begin as promised."""
+        for each in trajectories:
+            if each.name not in self._index:
+                if each.length > 0:
+                    raise InvalidInput(f"it moves {each.name}, which is not among the robots")
+            elif (promise := self._promises.get(each.name)) is None:
+                raise InvalidInput(f"it was made without knowing where {each.name} is")
+            elif abs(complex(*each.positions[0]) - promise.points[-1]) > 1e-5:
+                raise InvalidInput(f"it does not join on to the stretch of {each.name}")
+
+    def adopt(
+        self,
+        trajectories: Sequence[Trajectory],
+        radii: Sequence[float],
+        speeds: Sequence[float],
+        margin: float,
+    ) -> None:
+        """Go on with a plan that keeps `margin`. If it is refused, nothing changes."""
+        if not margin >= LEAST_MARGIN:
+            least = f"at least {LEAST_MARGIN:g} m"
+            raise InvalidInput(f"robots that may be late need a margin of {least}, not {margin:g}")
+        routes, new_radii, reaches = {}, self._radii.copy(), np.zeros(len(self.names))
+        for each, radius, speed in zip(trajectories, radii, speeds, strict=True):
+            if (robot := self._index.get(each.name)) is not None:
+                routes[robot], new_radii[robot] = Route.of(each, margin), radius
+                reaches[robot] = max(self._horizon * speed, _SHORTEST_HORIZON)
+                if robot in self._joining:
+                    lead = self.routes[robot], self.progress[robot], self.released[robot]
+                    routes[robot] = routes[robot].after(*lead)
+        self.order = Order(self.names, routes, new_radii, margin)
+        self.routes, self._radii, self._reaches, self._margin = routes, new_radii, reaches, margin
+        for robot in range(len(self.names)):
+            self._take_route(robot, routes.get(robot))
+        self._promises, self._joining = {}, set()
+
+    def step(
+        self, poses: Floats, now: float, releasing: bool = True, limits: Floats | None = None
+    ) -> list[Release]:
+        """Take the poses, as [robots, 3] with NaN for a silent robot, and say what to send.
+
+        Unless `releasing`, robots finish what they have and get no more. `limits` takes the place
+        of the passing order, for comparison only.
+        """
+        guard = self.guard
+        if releasing:
+            guard.halted[:], self._promises, self._joining = False, {}, set()
+        self.tracker.observe(poses, now)
+        was_free, farthest = guard.holds == Hold.NONE, self._farthest()
+        spans = self.progress, self.released, farthest
+        reached = np.minimum(self.progress, self._homes + NEAR * self._margin)
+        guard.distances = self.tracker.distances(reached)
+        guard.review(self.routes, self._radii, self._margin, spans, now)
+        is_free = guard.holds == Hold.NONE
+        self._advance(is_free, now)
+
+        targets = self.released
+        if releasing:
+            limits = self.order.limits(self.progress) if limits is None else limits
+            targets = np.maximum(np.minimum(np.minimum(limits, guard.limits), farthest), targets)
+        gain, left, waited = (
+            targets - self.released,
+            self.released - self.progress,
+            now - self._sent,
+        )
+        is_due = (gain > 0) & (
+            (left == 0) | (left < 0.7 * self._reaches) & (waited > _LEAST_INTERVAL)
+        )
+        is_due |= (left > 0) & (~was_free | (np.minimum(waited, now - self.active) > _REPEAT))
+        turns = abs(np.angle(np.exp(1j * (self._last_headings - self._headings))))
+        is_due |= (self.released >= self.lengths) & (turns > _TURN) & releasing
+        due, held = np.flatnonzero(is_due & is_free), np.flatnonzero(was_free & ~is_free)
+        self._headings[held] = self.tracker.headings[held]
+        stops = [Release(robot, np.empty(0, np.complex128), np.empty(0)) for robot in held.tolist()]
+        releases = (self._release(robot, targets[robot], now) for robot in due.tolist())
+        return stops + [each for each in releases if each is not None]
+
+    def _take_route(self, robot: int, route: Route | None) -> None:
+        if robot not in self._joining or route is None:
+            self.progress[robot] = self.released[robot] = 0.0
+            self._milestones[robot], self._stops[robot] = 0.0, 0.0
+            self._headings[robot] = self.tracker.headings[robot]
+            self.lengths[robot] = self._homes[robot] = 0.0
+            self.guard.forgive(robot)
+        if route is not None:
+            if robot not in self._joining:
+                self.tracker.begin(robot, route)
+            released = self.released[robot]
+            stop = route.next_stop(max(released - route.margin, self.progress[robot] + 1e-9))
+            self._stops[robot], self.lengths[robot] = max(stop, released), route.along[-1]
+            self._last_headings[robot] = route.heading
+
+    def _farthest(self) -> Floats:
+        return np.maximum(np.minimum(self.progress + self._reaches, self._stops), self.released)
+
+    def _advance(self, is_free: Floats, now: float) -> None:
+        along, near = self.tracker.along, NEAR * self._margin
+        covered = np.where(along >= self._homes, self.released, along)
+        self.progress = np.where(is_free, np.maximum(self.progress, covered), self.progress)
+        is_active = (self.progress > self._milestones + near) | (self.progress >= self.lengths)
+        self.active[is_active], self._milestones[is_active] = now, self.progress[is_active]
+        for robot in np.flatnonzero((self.progress >= self._stops) & (self._stops < self.lengths)):
+            self._stops[robot] = self.routes[robot].next_stop(self.progress[robot] + 1e-9)
+
+    def _release(self, robot: int, target: float, now: float) -> Release | None:
+        route, begin, along = self.routes[robot], self.progress[robot], self.tracker.along[robot]
+        end = max(route.turning_point(begin, target, NEAR * self._margin / 2), self.released[robot])
+        if end < target:
+            self._stops[robot] = end
+        marks = even_marks(begin, end)
+        points = route.at(marks)
+        headings = np.angle(np.gradient(points))
+        if end >= self.lengths[robot]:
+            headings[-1 if end > begin else 0 :] = route.heading
+        self.tracker.watch(robot, points, marks)
+        self._homes[robot] = route.home_straight(begin, end, NEAR * self._margin)
+        is_covered = begin == self.released[robot] < end and along >= self._homes[robot]
+        self.released[robot], self._sent[robot] = end, now
+        if is_covered:  # the robot would only spin towards a point that it is already at
+            return None
+        self._headings[robot] = math.remainder(headings[-1], math.tau)
+        return Release(robot, points, headings)

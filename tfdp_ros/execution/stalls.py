@@ -1,0 +1,29 @@
+"""Say who waits for whom."""
+
+import numpy as np
+
+from tfdp_ros.execution.dispatcher import Dispatcher
+from tfdp_ros.execution.guard import Hold
+
+
+def describe_stalls(dispatcher: Dispatcher, since: float) -> list[str]:
+    """A sentence for each robot at fault, then one for each that has waited from before `since`."""
+    guard, names = dispatcher.guard, dispatcher.names
+    causes, waits = [], []
+    is_stalled = (dispatcher.progress < dispatcher.lengths) & (dispatcher.active < since)
+    for robot in np.flatnonzero(is_stalled | (guard.holds != Hold.NONE)).tolist():
+        name, hold = names[robot], guard.holds[robot]
+        has_stretch = dispatcher.progress[robot] < dispatcher.released[robot]
+        if hold == Hold.STRAYED:
+            causes.append(f"{name} is {guard.distances[robot]:.2f} m off its path")
+        elif not dispatcher.tracker.heard[robot]:
+            causes.append(f"{name} sends no pose")
+        elif hold in (Hold.NO_ROUTE, Hold.HALTED):
+            continue
+        elif has_stretch and hold == Hold.NONE:
+            causes.append(f"{name} does not follow its path")
+        elif (obstacle := guard.obstacles[robot]) >= 0:
+            waits.append(f"{name} waits for {names[obstacle]}, which stands in its way")
+        elif (leader := dispatcher.order.leaders[robot]) >= 0:
+            waits.append(f"{name} waits for {names[leader]}")
+    return causes + waits
