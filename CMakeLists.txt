@@ -32,7 +32,8 @@ endforeach()
 
 install(DIRECTORY resource/scenarios DESTINATION "${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/resource")
 install(DIRECTORY config launch DESTINATION "share/${PROJECT_NAME}")
-install(PROGRAMS scripts/bin/planner scripts/bin/scenario DESTINATION "lib/${PROJECT_NAME}")
+install(PROGRAMS scripts/bin/executor scripts/bin/planner scripts/bin/scenario scripts/bin/simulator
+  DESTINATION "lib/${PROJECT_NAME}")
 install(PROGRAMS scripts/bin/tfdp DESTINATION bin)
 
 ament_export_dependencies(rosidl_default_runtime)

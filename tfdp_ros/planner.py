@@ -80,7 +80,7 @@ def _solve(
         trajectories = trajectories_of(fleet, draft.tracks, draft.headings)
         return Plan(Status.SOLVED, note, trajectories, draft.engine)
     except NoPlan as refusal:
-        return Plan(refusal.status, str(refusal))
+        return refusal.plan
     except OutOfTime:
         return Plan(Status.TIMEOUT, f"the plan was not finished within {options.time_limit:g} s")
     except Cancelled:

@@ -1,6 +1,6 @@
 """Events in the middle of a solve, placed exactly by wrapping the real solver."""
 
-from unittest.mock import MagicMock
+from unittest.mock import ANY, MagicMock
 
 import oracle
 import pytest
@@ -32,7 +32,8 @@ def worker(output):
     parameters.options.return_value = Options()
     parameters.problem.side_effect = lambda workspace, _: Problem(workspace, (ROBOT,))
     live = MagicMock(**{"sightings.return_value": {}, "frames.task": lambda task, *_: task})
-    worker = Worker(parameters, live, output, MagicMock())
+    link = MagicMock(halted=(), **{"hold.return_value": {}, "halt_blocked.return_value": []})
+    worker = Worker(parameters, live, output, link, MagicMock())
     worker.set_scene(room())
     worker.start()
     yield worker
@@ -69,7 +70,7 @@ def test_a_plan_is_held_against_a_map_that_came_during_its_solve(
     plan = serve(worker)
     assert len(problems) == solves
     assert oracle.faults(Problem(room(obstacle).workspace, (ROBOT,)), plan) == []
-    output.publish.assert_called_once_with(plan.trajectories, "map", 0.0)
+    output.publish.assert_called_once_with(ANY, plan.trajectories, "map", 0.0)
 
 
 def test_nothing_is_published_when_the_newer_map_has_no_plan(worker, output, monkeypatch):

@@ -54,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     with ended_by_ctrl_c():
         from tfdp_ros import planner
         from tfdp_ros.execution.dispatcher import DEFAULT_MARGIN
-        from tfdp_ros.execution.simulation import Run, check_stall, simulate
+        from tfdp_ros.execution.simulated_fleet import check_stall
+        from tfdp_ros.execution.simulation import Run, simulate
 
         check_stall(arguments.stall)
         margin = problem.margin or DEFAULT_MARGIN if arguments.margin is None else arguments.margin

@@ -1,7 +1,7 @@
 """Give each robot only the stretch of its route that is clear, however late the others are."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -69,26 +69,28 @@ class Dispatcher:
     def has_arrived(self) -> bool:
         return bool((self.progress >= self.lengths).all())
 
-    def promise(self, now: float, halt: Collection[str] = ()) -> dict[str, Promise] | None:
+    def halt(self, names: Collection[str]) -> None:
+        """Stop these robots where they are, until releasing goes on."""
+        self.guard.halted[[self._index[name] for name in names if name in self._index]] = True
+
+    def promise(self, now: float) -> dict[str, Promise] | None:
         """Where the next plan has to begin, for as long as nothing more is released.
 
-        Robots that cannot go on, and those in `halt`, begin where they stand. Until they have come
-        to rest, the answer is None.
+        Robots that cannot go on begin where they stand. Until they are at rest, the answer is None.
         """
         guard, tracker = self.guard, self.tracker
-        guard.halted[[self._index[name] for name in halt if name in self._index]] = True
         guard.halted |= np.isin(guard.holds, (Hold.NO_ROUTE, Hold.STRAYED, Hold.OBSTRUCTED))
-        guard.halted &= tracker.known & (guard.holds != Hold.SILENT)  # it may have driven on
-        if (guard.halted & ~guard.at_rest(now)).any():
+        standing = guard.halted & tracker.known & (guard.holds != Hold.SILENT)  # it may drive on
+        if (standing & ~guard.at_rest(now)).any():
             return None
-        self._joining = {robot for robot in self.routes if not guard.halted[robot]}
+        self._joining = {robot for robot in self.routes if not standing[robot]}
         self._promises = {}
         for robot, name in enumerate(self.names):
             if robot in self._joining:
                 route = self.routes[robot]
                 points = route.at(route.marks(self.progress[robot], self.released[robot]))
                 self._promises[name] = Promise(points, float(self._headings[robot]))
-            elif guard.halted[robot]:
+            elif standing[robot]:
                 self._promises[name] = Promise(tracker.places[[robot]], tracker.headings[robot])
         return self._promises
 
@@ -106,8 +108,8 @@ class Dispatcher:
     def adopt(
         self,
         trajectories: Sequence[Trajectory],
-        radii: Sequence[float],
-        speeds: Sequence[float],
+        radii: Iterable[float],
+        speeds: Iterable[float],
         margin: float,
     ) -> None:
         """Go on with a plan that keeps `margin`. If it is refused, nothing changes."""
@@ -193,7 +195,8 @@ class Dispatcher:
         self.progress = np.where(is_free, np.maximum(self.progress, covered), self.progress)
         is_active = (self.progress > self._milestones + near) | (self.progress >= self.lengths)
         self.active[is_active], self._milestones[is_active] = now, self.progress[is_active]
-        for robot in np.flatnonzero((self.progress >= self._stops) & (self._stops < self.lengths)):
+        has_stopped = (self.progress >= self._stops) & (self._stops < self.lengths)
+        for robot in np.flatnonzero(has_stopped).tolist():
             self._stops[robot] = self.routes[robot].next_stop(self.progress[robot] + 1e-9)
 
     def _release(self, robot: int, target: float, now: float) -> Release | None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tfdp_ros.execution.route import STEPS_PER_MARGIN, Route
-from tfdp_ros.model import InvalidInput
+from tfdp_ros.model import InvalidInput, Trajectory
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.runtime.jit import builder, inline, integer, kernel, routine
 from tfdp_ros.world.buckets import Buckets, cells_near, empty_buckets, follow, insert, rows_near
@@ -80,6 +80,12 @@ class Order:
             raise InvalidInput(f"there is no room for any order: {ring[0]} waits for {waits}")
 
 
+def compile_order() -> None:
+    """Compile or load the kernels, which would otherwise happen while robots drive."""
+    move = Trajectory("", np.arange(2.0), np.eye(2), np.zeros(2))
+    Order([""], {0: Route.of(move, 1.0)}, np.ones(1), 1.0)
+
+
 def _steps(routes: dict[int, Route], radii: Floats) -> Records:
     steps, used = np.empty(sum(len(route.times) for route in routes.values()), _STEP), 0
     for robot, route in routes.items():
@@ -112,7 +118,7 @@ def _meet_rules(
 
 class _Found(NamedTuple):
     rules: Records
-    count: Indices  # [1]: may exceed the room in `rules`
+    used: Indices  # [1]: may exceed the room in `rules`
     known: Floats  # [robots]: what the robot in hand already needs of each
     pieces: Records  # [2] of _STEP
 
@@ -132,9 +138,9 @@ def _find_rules(
                 known.fill(-math.inf)
             if steps[index].ends > 0.0:  # what has been released waits for nobody
                 _follow_leaders(steps, buckets, steps[index], widest, margin, found)
-        if found.count[0] <= room:
-            return found.rules[: found.count[0]]
-        room = found.count[0]
+        if found.used[0] <= room:
+            return found.rules[: found.used[0]]
+        room = found.used[0]
 
 
 @routine
@@ -212,12 +218,12 @@ def _room(first: Record, second: Record) -> float:
 
 @inline
 def _add(found: _Found, own: Record, other: Record) -> None:
-    if found.count[0] < len(found.rules):
-        rule = found.rules[found.count[0]]
+    if found.used[0] < len(found.rules):
+        rule = found.rules[found.used[0]]
         rule.robot, rule.at, rule.leader, rule.needed = (
             own.robot,
             own.enters,
             other.robot,
             other.leaves,
         )
-    found.count[0] += 1
+    found.used[0] += 1

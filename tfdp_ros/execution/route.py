@@ -61,7 +61,7 @@ class Route:
 
     def next_stop(self, beyond: float) -> float:
         """Where the robot next has to stop and turn, or else the end."""
-        return float(self._stops[min(self._stops.searchsorted(beyond), len(self._stops) - 1)])
+        return float(self._stops[self._stops[:-1].searchsorted(beyond)])
 
     def turning_point(self, begin: float, end: float, slack: float) -> float:
         """Where a part first comes back towards its beginning, by more than `slack`, or its end.

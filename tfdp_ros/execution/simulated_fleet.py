@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tfdp_ros.execution.stretches import Stretches
-from tfdp_ros.model import Robot, Trajectory
+from tfdp_ros.model import InvalidInput, Options, Robot, Trajectory, checks
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.world.geometry import Points
 
@@ -15,6 +15,7 @@ POSE_NOISE = 0.02  # metres; the standard deviation along each axis, drawn anew 
 SPEED_NOISE = 0.05  # of the speed; the standard deviation, cut off at three
 LAG = 0.1  # seconds from a pose to the wheels
 STALL_INTERVAL = 20.0  # seconds of driving between two stalls, on average
+LONGEST_STALL = 600.0  # seconds
 _LOOKAHEAD, _LOOKAHEAD_TIME = 0.2, 0.3  # metres at the least, and seconds at full speed
 _TURN_RATE, _TURN_GAIN = 2.5, 5.0  # radians a second at the most; the same for each radian
 _SPIN_FROM = 0.6  # radians off course, from which a robot turns on the spot
@@ -27,23 +28,34 @@ class SimulatedFleet:
     """Arrays are [robots]. Nothing stops a robot from driving through another."""
 
     def __init__(
-        self, robots: Sequence[Robot], headings: Sequence[float], longest_stall: float, seed: int
+        self,
+        robots: Sequence[Robot],
+        headings: Sequence[float],
+        longest_stall: float,
+        seed: int,
+        recording: bool = True,
     ) -> None:
+        check_stall(longest_stall)
+        seed = Options(seed=seed).seed
         count = len(robots)
-        self.names, self.time = [robot.name for robot in robots], 0.0
+        self.names, self.ticks = [robot.name for robot in robots], 0
         self.positions = np.array([complex(*robot.start[:2]) for robot in robots])
         self.headings = np.array(headings, float)
         self.busy = np.zeros(count, np.bool_)  # whether it has a path that it has not finished
         self.stalled_until = np.zeros(count)
         self._top_speeds = np.array([robot.max_speed for robot in robots])
         self._accels = np.array([robot.max_accel or np.inf for robot in robots])
-        self._longest_stall = longest_stall
+        self._longest_stall, self._recording = longest_stall, recording
         self._noise, self._luck = map(np.random.default_rng, np.random.SeedSequence(seed).spawn(2))
         self._stretches, self._is_there = Stretches(count), np.zeros(count, np.bool_)
         self._along, self._lengths, self._last_headings, self._speeds = np.zeros((4, count))
         self._commands = deque([np.zeros((2, count))] * round(LAG / TICK))
         self._history = [(self.positions.copy(), self.headings.copy())]
         self._sense()
+
+    @property
+    def time(self) -> float:
+        return self.ticks * TICK
 
     @property
     def poses(self) -> Floats:
@@ -78,8 +90,9 @@ class SimulatedFleet:
         stride = self._speeds * slip[1] * TICK
         self.positions = self.positions + stride * np.exp(1j * (self.headings + turn / 2))
         self.headings = _wrapped(self.headings + turn)
-        self.time = len(self._history) * TICK
-        self._history.append((self.positions, self.headings))
+        self.ticks += 1
+        if self._recording:
+            self._history.append((self.positions, self.headings))
         self._sense()
 
     def trajectories(self) -> tuple[Trajectory, ...]:
@@ -87,9 +100,9 @@ class SimulatedFleet:
         positions, headings = (np.array(each).T for each in zip(*self._history, strict=True))
         changes = (np.diff(positions) != 0) | (np.diff(headings) != 0)
         kept = np.pad(changes, ((0, 0), (0, 1))) | np.pad(changes, ((0, 0), (1, 0)))
-        kept[:, 0] = True
+        kept[:, 0], times = True, np.linspace(0, self.time, self.ticks + 1)
         return tuple(
-            Trajectory(name, np.flatnonzero(keep) * TICK, np.c_[at.real, at.imag][keep], yaw[keep])
+            Trajectory(name, times[keep], np.c_[at.real, at.imag][keep], yaw[keep])
             for name, keep, at, yaw in zip(self.names, kept, positions, headings, strict=True)
         )
 
@@ -118,6 +131,11 @@ class SimulatedFleet:
             spins, (_TURN_GAIN * errors).clip(-_TURN_RATE, _TURN_RATE), speeds * curvatures
         )
         return np.array([speeds * ~spins, turns]) * self.busy
+
+
+def check_stall(stall: float) -> None:
+    if not 0 <= checks.number("stall", stall) <= LONGEST_STALL:
+        raise InvalidInput(f"stall must be between 0 and {LONGEST_STALL:g} s, not {stall:g}")
 
 
 def _wrapped(angles: Floats) -> Floats:

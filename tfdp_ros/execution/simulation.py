@@ -10,12 +10,11 @@ from tfdp_ros.certify import find_faults
 from tfdp_ros.execution.dispatcher import Dispatcher
 from tfdp_ros.execution.simulated_fleet import SPEED_NOISE, SimulatedFleet
 from tfdp_ros.execution.stalls import describe_stalls
-from tfdp_ros.model import InvalidInput, Plan, Problem, Status, Trajectory, checks
+from tfdp_ros.model import InvalidInput, Plan, Problem, Status, Trajectory
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.search.refusal import listed
 
 RELEASES = ("order", "clock", "all")
-LONGEST_STALL = 600.0  # seconds
 MOST_SAMPLES = 50_000_000  # robots times ticks
 _PATIENCE = 30.0  # seconds beyond the longest stall, after which a still fleet is stuck
 
@@ -38,7 +37,6 @@ def simulate(
     For comparison, `release` can switch the passing order off: "clock" releases what the plan has
     covered by then, and "all" holds nothing back.
     """
-    check_stall(stall)
     if release not in RELEASES:
         raise InvalidInput(f"release must be one of {', '.join(RELEASES)}, not {release!r}")
     robots, paths = problem.robots, plan.trajectories
@@ -56,15 +54,13 @@ def simulate(
             return np.array([np.interp(fleet.time, p.times, c, right=np.inf) for p, c in ahead])
         return np.full(len(robots), np.inf) if release == "all" else None
 
-    ticks = 0
-    while not dispatcher.has_arrived or fleet.busy.any() or not ticks:
+    while not dispatcher.has_arrived or fleet.busy.any() or not fleet.ticks:
         for each in dispatcher.step(fleet.poses, fleet.time, limits=limits()):
             fleet.follow(*each)
         fleet.step()
-        ticks += 1
-        if ticks * len(robots) > MOST_SAMPLES:
+        if fleet.ticks * len(robots) > MOST_SAMPLES:
             raise InvalidInput(f"the run would need more than {MOST_SAMPLES:,} poses")
-        if progress is not None and ticks % 100 == 0:
+        if progress is not None and fleet.ticks % 100 == 0:
             progress("driving", float(dispatcher.progress.sum() / (dispatcher.lengths.sum() or 1)))
         last = dispatcher.active.max(where=dispatcher.progress < dispatcher.lengths, initial=-1.0)
         last = max(last, fleet.stalled_until.max(), plan.makespan * (release == "clock"))
@@ -75,11 +71,6 @@ def simulate(
     driven = fleet.trajectories()
     contacts = find_contacts(problem, driven)
     return Run(Plan(Status.SOLVED, listed(contacts), driven), contacts)
-
-
-def check_stall(stall: float) -> None:
-    if not 0 <= checks.number("stall", stall) <= LONGEST_STALL:
-        raise InvalidInput(f"stall must be between 0 and {LONGEST_STALL:g} s, not {stall:g}")
 
 
 def find_contacts(problem: Problem, driven: tuple[Trajectory, ...]) -> list[str]:

@@ -1,13 +1,24 @@
 """Say who waits for whom."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tfdp_ros.execution.dispatcher import Dispatcher
 from tfdp_ros.execution.guard import Hold
 
 
-def describe_stalls(dispatcher: Dispatcher, since: float) -> list[str]:
-    """A sentence for each robot at fault, then one for each that has waited from before `since`."""
+def describe_stalls(
+    dispatcher: Dispatcher, since: float, detail: Callable[[int], str] = lambda _: ""
+) -> list[str]:
+    """A sentence for each robot at fault, then one for each that has waited from before `since`.
+
+    `detail` may know more about a robot that is silent or does not follow.
+    """
+
+    def more(robot: int) -> str:
+        return f" ({text})" if (text := detail(robot)) else ""
+
     guard, names = dispatcher.guard, dispatcher.names
     causes, waits = [], []
     is_stalled = (dispatcher.progress < dispatcher.lengths) & (dispatcher.active < since)
@@ -17,11 +28,11 @@ def describe_stalls(dispatcher: Dispatcher, since: float) -> list[str]:
         if hold == Hold.STRAYED:
             causes.append(f"{name} is {guard.distances[robot]:.2f} m off its path")
         elif not dispatcher.tracker.heard[robot]:
-            causes.append(f"{name} sends no pose")
+            causes.append(f"{name} has no usable pose{more(robot)}")
         elif hold in (Hold.NO_ROUTE, Hold.HALTED):
             continue
         elif has_stretch and hold == Hold.NONE:
-            causes.append(f"{name} does not follow its path")
+            causes.append(f"{name} does not follow its path{more(robot)}")
         elif (obstacle := guard.obstacles[robot]) >= 0:
             waits.append(f"{name} waits for {names[obstacle]}, which stands in its way")
         elif (leader := dispatcher.order.leaders[robot]) >= 0:

@@ -10,14 +10,14 @@ class Stretches:
     """Each row is filled up with its last point."""
 
     def __init__(self, robots: int) -> None:
-        self._points, self._along = np.zeros((robots, 2), np.complex128), np.zeros((robots, 2))
+        self._points: Points = np.zeros((robots, 2), np.complex128)
+        self._along: Floats = np.zeros((robots, 2))
         self._rows = np.arange(robots)
 
     def set(self, robot: int, points: Points, along: Floats) -> None:
         if (lacking := len(points) + 1 - self._points.shape[1]) > 0:
-            self._points, self._along = (
-                np.pad(each, ((0, 0), (0, lacking)), "edge") for each in (self._points, self._along)
-            )
+            self._points = np.pad(self._points, ((0, 0), (0, lacking)), "edge")
+            self._along = np.pad(self._along, ((0, 0), (0, lacking)), "edge")
         for row, values in ((self._points[robot], points), (self._along[robot], along)):
             row[: len(values)], row[len(values) :] = values, values[-1]
 

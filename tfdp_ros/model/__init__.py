@@ -2,7 +2,7 @@
 
 from tfdp_ros.model.errors import DeviceUnavailable, InvalidInput, TfdpError, Unsupported
 from tfdp_ros.model.options import Options
-from tfdp_ros.model.plan import Plan, Status, Trajectory
+from tfdp_ros.model.plan import Plan, Status, Trajectory, Trouble
 from tfdp_ros.model.problem import Prefix, Problem, Robot
 from tfdp_ros.model.workspace import Box, Circle, Grid, Obstacle, Polygon, Workspace
 
@@ -22,6 +22,7 @@ __all__ = [
     "Status",
     "TfdpError",
     "Trajectory",
+    "Trouble",
     "Unsupported",
     "Workspace",
 ]

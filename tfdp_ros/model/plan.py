@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -49,6 +49,14 @@ class Trajectory:
         return np.stack([np.interp(at, self.times, axis) for axis in self.positions.T], axis=-1)
 
 
+class Trouble(NamedTuple):
+    """One place at which a plan has failed."""
+
+    robot: str
+    point: tuple[float, float]
+    is_goal: bool = False  # the robot cannot have this goal, whatever the others do on their way
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """Trajectories in the order of the problem's robots, or none and the reason why."""
@@ -57,6 +65,7 @@ class Plan:
     message: str = ""
     trajectories: tuple[Trajectory, ...] = ()
     engine: str = ""  # what denoised it: numba, torch-cpu or torch-cuda; empty if nothing did
+    troubles: tuple[Trouble, ...] = ()  # of a failure, as far as they are known; not saved
 
     @property
     def solved(self) -> bool:

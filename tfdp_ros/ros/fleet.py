@@ -46,6 +46,7 @@ class StandingPlan:
     problem: Problem  # with the workspace that it was last certified against
     trajectories: tuple[Trajectory, ...]
     start_time: float  # t = 0, in seconds of ROS time
+    waiting: tuple[str, ...] = ()  # robots that keep a goal which they cannot have now
 
     @cached_property
     def by_name(self) -> dict[str, Trajectory]:
@@ -94,14 +95,20 @@ class Fleet:
         return name in self._named
 
     @property
+    def reported(self) -> dict[str, Pose]:
+        """The poses that are newer than the standing plan."""
+        with self._lock:
+            return dict(self._poses)
+
+    @property
     def names(self) -> set[str]:
         """The robots of the last request that succeeded."""
         return set(self._tasks)
 
     @property
     def stranded(self) -> bool:
-        """Whether robots have tasks but no plan, because it was withdrawn."""
-        return self.standing is None and bool(self._tasks)
+        """Whether robots have goals that no plan serves, such as after a withdrawal."""
+        return bool(self._tasks if self.standing is None else self.standing.waiting)
 
     def draft(
         self,
@@ -111,8 +118,7 @@ class Fleet:
         sightings: Sightings | None = None,
     ) -> Draft:
         """The named robots in their order, then the others. Changes nothing."""
-        with self._lock:
-            poses = dict(self._poses)
+        poses = self.reported
         places: Sightings = {**poses, **(sightings or {})}
         lost = {name for name, place in places.items() if isinstance(place, str)}
         wanted = {task.name: task for task in tasks}

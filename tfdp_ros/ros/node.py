@@ -6,6 +6,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
 from tfdp_ros.ros.calls import Calls
+from tfdp_ros.ros.executor_link import HEARTBEAT_PERIOD, ExecutorLink
 from tfdp_ros.ros.live_poses import LivePoses
 from tfdp_ros.ros.map_topics import MapTopics
 from tfdp_ros.ros.markers import MarkerPublisher
@@ -13,6 +14,7 @@ from tfdp_ros.ros.parameters import Parameters
 from tfdp_ros.ros.plan_publisher import PlanPublisher
 from tfdp_ros.ros.reporter import Reporter
 from tfdp_ros.ros.robot_topics import RobotTopics
+from tfdp_ros.ros.rviz_tools import RvizTools
 from tfdp_ros.ros.worker import Worker
 
 DIAGNOSTICS_PERIOD = 1.0  # seconds
@@ -28,16 +30,18 @@ class PlannerNode(Node):
         super().__init__("tfdp")
         parameters = Parameters(self)
         self.get_logger().info(f"{len(parameters['robots'])} robots on topics; {parameters}")
-        reporter, output = Reporter(self), PlanPublisher(self)
+        reporter, output = Reporter(self), PlanPublisher(self, parameters["trajectories"])
         reporter.misspelt(parameters.unknown())
         output.advertise(parameters["robots"])
-        live = LivePoses(self, parameters)
-        self._worker = worker = Worker(parameters, live, output, reporter)
+        live, link = LivePoses(self, parameters), ExecutorLink(self)
+        self._worker = worker = Worker(parameters, live, output, link, reporter)
         self._calls = Calls(self, worker.queue, reporter)
-        markers = MarkerPublisher(self, parameters, worker, output.now)
+        markers = MarkerPublisher(self, parameters, worker, live, output.now)
+        RvizTools(self, worker, markers, live.frames, reporter)
 
         steady = Clock(clock_type=ClockType.STEADY_TIME)  # runs while a simulator is paused
         self.create_timer(DIAGNOSTICS_PERIOD, reporter.publish, clock=steady)
+        self.create_timer(HEARTBEAT_PERIOD, link.beat, clock=steady)
         animation = self.create_timer(1.0, markers.tick, clock=steady)
 
         def set_marker_rate() -> None:

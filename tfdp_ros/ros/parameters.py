@@ -18,14 +18,20 @@ from tfdp_ros.model import InvalidInput, Options, Problem, Robot, TfdpError, Wor
 from tfdp_ros.ros.fleet import Limits, Task, check_fleet_size
 from tfdp_ros.ros.from_messages import check_robot_name, check_topic
 from tfdp_ros.ros.scene import frame_name
-from tfdp_ros.ros.settings import SETTINGS, SOLVER_SETTINGS, Setting, robot_settings
+from tfdp_ros.ros.settings import (
+    EXECUTOR_SETTINGS,
+    SETTINGS,
+    SOLVER_SETTINGS,
+    Setting,
+    robot_settings,
+)
 from tfdp_ros.ros.tf_trees import HAVE_TF, NO_TF
 
 
 class Parameters:
     """Declares the parameters and keeps their checked values, which any thread may read."""
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: Node, settings: Mapping[str, Setting] = SETTINGS) -> None:
         self._node = node
         self._given = node._parameter_overrides  # rclpy has no public view of these
         self._settings: dict[str, Setting] = {}
@@ -35,7 +41,7 @@ class Parameters:
         # Humble has no callback for after a change, so the executor is asked for a turn.
         self._after_change = node.create_guard_condition(self._tell_followers)
         node.add_on_set_parameters_callback(self._on_set)
-        self._declare(SETTINGS)
+        self._declare(settings)
         self.follow(("robots",), lambda: self._declare(robot_settings(self["robots"])))
 
     def __getitem__(self, name: str) -> Any:
@@ -50,12 +56,12 @@ class Parameters:
         follower()
 
     def unknown(self) -> list[str]:
-        """A sentence on each name that the user has set and the node does not have."""
+        """A sentence on each name that the user has set and neither node has. They share a file."""
         return [
             f"there is no parameter {name}, so its value is not used"
             + suggestion(name, self._settings)
             for name in sorted(self._given)
-            if not self._node.has_parameter(name)
+            if not (self._node.has_parameter(name) or name in SETTINGS or name in EXECUTOR_SETTINGS)
         ]
 
     @property
@@ -69,6 +75,10 @@ class Parameters:
             return f"~/{robot}/start"
         template: str = self["pose_topic"] or f"/{{robot}}/{self['pose_source']}"
         return template.replace("{robot}", robot)
+
+    def limit(self, robot: str, name: str) -> float:
+        """A robot's own radius, max_speed or max_accel, or else the node's."""
+        return float(self._values.get(f"{robot}.{name}") or self[name])
 
     def options(self, time_limit: float, refine: bool) -> Options:
         """The solver's settings for a request."""
@@ -86,7 +96,7 @@ class Parameters:
     def _robot(self, task: Task) -> Robot:
         assert task.start is not None
         radius, speed, accel = (
-            given or self._values.get(f"{task.name}.{limit}") or self[limit]
+            given or self.limit(task.name, limit)
             for limit, given in (task.limits or Limits())._asdict().items()
         )
         return Robot(task.name, task.start, task.goal, radius, speed, accel or None)

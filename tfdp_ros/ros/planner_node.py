@@ -3,12 +3,12 @@
 import os
 from typing import NoReturn
 
-from tfdp_ros.ros.process import on_signal, run
+from tfdp_ros.ros.process import exit_on_signal, run
 
 
 def main() -> NoReturn:
     """Run the node until it is told to stop."""
-    on_signal(lambda: os._exit(0))  # the imports below take long enough to be interrupted
+    exit_on_signal()
     from tfdp_ros.ros.node import PlannerNode
     from tfdp_ros.ros.transport import widen_shared_memory
 

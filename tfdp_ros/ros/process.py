@@ -19,6 +19,11 @@ def on_signal(action: Callable[[], object]) -> None:
         signal.signal(number, lambda *_: action())
 
 
+def exit_on_signal() -> None:
+    """For before a node's imports, which take long enough to be interrupted."""
+    on_signal(lambda: os._exit(0))
+
+
 def run(make_node: Callable[[], Any]) -> NoReturn:
     """Spin until a signal comes (exit 0), a thread dies (1) or the settings are refused (2)."""
     import rclpy

@@ -18,11 +18,15 @@ STREAM = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears
 TF = QoSProfile(depth=100)
 
 
+def publisher(node: Node, kind: type, topic: str, profile: QoSProfile) -> Any:
+    """Default event handlers cost time in every spin, which adds up over a fleet."""
+    silent = PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(kind, topic, profile, event_callbacks=silent)
+
+
 def latched_publisher(node: Node, kind: type, topic: str) -> Any:
     """A publisher that keeps its last message for subscribers that come later."""
-    # Default event handlers cost time in every spin, which adds up over a fleet.
-    silent = PublisherEventCallbacks(use_default_callbacks=False)
-    return node.create_publisher(kind, topic, LATCHED, event_callbacks=silent)
+    return publisher(node, kind, topic, LATCHED)
 
 
 def subscribe(

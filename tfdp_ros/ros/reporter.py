@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter, deque
+from collections.abc import Mapping
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
@@ -9,6 +10,22 @@ from rclpy.node import Node
 from tfdp_ros.model import Plan, Status
 
 RECENT_PLANS = 10
+
+
+def diagnostics_message(
+    node: Node, role: str, text: str, is_bad: bool, values: Mapping[str, object]
+) -> DiagnosticArray:
+    """A node's state, as of now."""
+    status = DiagnosticStatus(
+        level=DiagnosticStatus.WARN if is_bad else DiagnosticStatus.OK,
+        name=f"{node.get_name()}: {role}",
+        hardware_id=node.get_fully_qualified_name(),
+        message=text,
+        values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+    )
+    message = DiagnosticArray(status=[status])
+    message.header.stamp = node.get_clock().now().to_msg()
+    return message
 
 
 class Reporter:
@@ -125,17 +142,11 @@ class Reporter:
             state = "planning" if self._planning else "ready"
             if self._compiling is not None:
                 state = f"compiling kernels: {self._compiling}"
-            values = {**self._last_plan, **self._counts}
-            status = DiagnosticStatus(
-                level=DiagnosticStatus.WARN if notes or self._compiling else DiagnosticStatus.OK,
-                name=f"{self._node.get_name()}: planner",
-                hardware_id=self._node.get_fully_qualified_name(),
-                message="; ".join([state, *notes[-10:]]),
-                values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+            text, values = "; ".join([state, *notes[-10:]]), {**self._last_plan, **self._counts}
+            is_bad = bool(notes or self._compiling)
+            self._publisher.publish(
+                diagnostics_message(self._node, "planner", text, is_bad, values)
             )
-            message = DiagnosticArray(status=[status])
-            message.header.stamp = self._node.get_clock().now().to_msg()
-            self._publisher.publish(message)
 
     def _trouble(self, source: str, message: str) -> None:
         with self._lock:

@@ -9,21 +9,20 @@ import yaml
 
 from tfdp_ros.formats import scenario_names
 from tfdp_ros.model import Workspace
+from tfdp_ros.model.checks import Floats
 from tfdp_ros.ros.scene import DEFAULT_FRAME
 from tfdp_ros.ros.stage import load_stage
 
 WINDOW = (1400, 900)  # pixels
 VIEW = (960, 740)  # what is left of it beside the panel, less a border
+ADD_TOPIC, PICK_TOPIC, GOAL_TOPIC = "rviz/add", "rviz/pick", "rviz/goal"  # under the node's name
 UNKNOWN_SCENE = Workspace(bounds=(-10.0, -10.0, 10.0, 10.0))
 
 
 def rviz_config(workspace: Workspace | None) -> str:
     """A view from above that shows all of the workspace."""
     workspace = workspace or UNKNOWN_SCENE
-    if workspace.grid is None or workspace.bounds is not None:
-        corners = np.reshape(workspace.bounds or (), (2, 2))
-    else:
-        corners = workspace.grid.corners
+    corners = view_corners(workspace)
     x, y = ((corners.min(axis=0) + corners.max(axis=0)) / 2).round(3).tolist()
     pixels_per_metre = round(float((VIEW / np.ptp(corners, axis=0)).min()), 3)
     displays = [_display("MarkerArray", "Fleet", "/tfdp/markers")]
@@ -35,12 +34,24 @@ def rviz_config(workspace: Workspace | None) -> str:
         "Visualization Manager": {
             "Global Options": {"Fixed Frame": DEFAULT_FRAME, "Background Color": "245; 245; 245"},
             "Displays": displays,
-            "Tools": [{"Class": "rviz_default_plugins/MoveCamera"}],
+            "Tools": [
+                {"Class": "rviz_default_plugins/MoveCamera"},
+                _tool("SetInitialPose", ADD_TOPIC),
+                _tool("PublishPoint", PICK_TOPIC) | {"Single click": True},
+                _tool("SetGoal", GOAL_TOPIC),
+            ],
             "Views": {"Current": view},
         },
         "Window Geometry": {"Width": WINDOW[0], "Height": WINDOW[1]},
     }
     return yaml.safe_dump(config, sort_keys=False)
+
+
+def view_corners(workspace: Workspace) -> Floats:
+    """Points that span the workspace, as [points, 2]."""
+    if workspace.grid is None or workspace.bounds is not None:
+        return np.reshape(workspace.bounds or (), (2, 2))
+    return workspace.grid.corners
 
 
 def shipped_configs() -> dict[str, str]:
@@ -50,6 +61,10 @@ def shipped_configs() -> dict[str, str]:
         f"{name}.rviz": rviz_config(workspace)
         for name, workspace in {"default": None, **workspaces}.items()
     }
+
+
+def _tool(plugin: str, topic: str) -> dict[str, Any]:
+    return {"Class": f"rviz_default_plugins/{plugin}", "Topic": {"Value": f"/tfdp/{topic}"}}
 
 
 def _display(plugin: str, name: str, topic: str) -> dict[str, Any]:

@@ -1,9 +1,10 @@
-"""Every parameter of the node, declared once: its default, its meaning and its range."""
+"""Every parameter of the two nodes, declared once: its default, its meaning and its range."""
 
 from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any, NamedTuple
 
+from tfdp_ros.execution.dispatcher import HORIZON, SMOOTHING
 from tfdp_ros.formats.occupancy import BLOCKED_FROM, OCCUPIED
 from tfdp_ros.model import Options, checks
 from tfdp_ros.ros.fleet import Limits
@@ -55,9 +56,25 @@ SETTINGS = {
         BLOCKED_FROM, "Cells from this value up are blocked.", (1, OCCUPIED)
     ),
     "allow_unknown": Setting(False, "Treat unknown cells as free."),
+    "trajectories": Setting(True, "Publish a MultiDOFJointTrajectory for each robot.", fixed=True),
     "marker_rate": Setting(20.0, "Frames per second of the markers.", (0.1, 100.0)),
     "marker_loop": Setting(False, "Replay the plan in the markers, over and over."),
     **SOLVER_SETTINGS,
+}
+_SHARED = ("robots", "radius", "pose_topic", "tf", "base_frame")
+EXECUTOR_SETTINGS = {
+    name: setting._replace(fixed=True)
+    for name, setting in {
+        **{name: SETTINGS[name] for name in _SHARED},
+        "pose_source": Setting("pose", "Where poses come from.", choices=("pose", "odom", "tf")),
+        "pose_timeout": SETTINGS["pose_timeout"]._replace(default=0.5),
+        "pose_smoothing": Setting(SMOOTHING, "Seconds over which poses are averaged.", (0.0, 1.0)),
+        "horizon": Setting(HORIZON, "Seconds of driving to release ahead of a robot.", (0.5, 60.0)),
+        "stall_time": Setting(5.0, "Seconds after which a wait is reported.", _FROM_ZERO),
+        "follow_path": Setting("/{robot}/follow_path", "Each robot's action; empty for none."),
+        "controller_id": Setting("", "Nav2's controller; empty if it has only one."),
+        "goal_checker_id": Setting("", "Nav2's goal checker, likewise."),
+    }.items()
 }
 
 

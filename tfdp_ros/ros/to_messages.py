@@ -15,7 +15,7 @@ from std_msgs.msg import Header
 
 import tfdp_ros.msg as msg
 from tfdp_ros.formats.occupancy import Occupancy
-from tfdp_ros.model import Box, Circle, Grid, Robot, Status, Trajectory, Workspace
+from tfdp_ros.model import Box, Circle, Grid, Problem, Robot, Status, Trajectory, Workspace
 
 STATUS_CODES = {status: code for code, status in enumerate(Status)}
 
@@ -69,11 +69,14 @@ def task_message(robot: Robot) -> msg.Task:
     )
 
 
-def plan_message(trajectories: Iterable[Trajectory], header: Header, number: int) -> msg.FleetPlan:
+def plan_message(
+    problem: Problem, trajectories: Iterable[Trajectory], header: Header, number: int
+) -> msg.FleetPlan:
     """Flat arrays, which cost a hundredth of what Paths would."""
     return msg.FleetPlan(
         header=header,
         id=number,
+        margin=problem.margin,
         trajectories=[
             msg.Trajectory(
                 name=each.name,
@@ -81,8 +84,10 @@ def plan_message(trajectories: Iterable[Trajectory], header: Header, number: int
                 x=_doubles(each.positions[:, 0]),
                 y=_doubles(each.positions[:, 1]),
                 yaw=_doubles(each.headings),
+                radius=robot.radius,
+                max_speed=robot.max_speed,
             )
-            for each in trajectories
+            for robot, each in zip(problem.robots, trajectories, strict=False)
         ],
     )
 

@@ -35,7 +35,7 @@ def free_ends(fleet: Fleet, budget: Budget) -> tuple[Fleet, str]:
     """A fleet whose prefixes end clear of everything, and a note on the overlaps that it had."""
     overlaps = overlaps_at(fleet, "start")
     if deep := [overlap for overlap in overlaps if not is_tolerated(fleet, overlap)]:
-        raise NoPlan(Status.START_BLOCKED, [describe(fleet, "start", each) for each in deep])
+        raise _refusal(fleet, "start", deep)
     clashes = overlaps_at(fleet, "goal")
     if not overlaps and not clashes:
         return fleet, ""
@@ -45,15 +45,24 @@ def free_ends(fleet: Fleet, budget: Budget) -> tuple[Fleet, str]:
         if stays[list(overlap.robots)].all():  # the start's overlap, and nowhere to go
             parked[list(overlap.robots)] = True
         else:
-            blocked.append(describe(fleet, "goal", overlap))
+            blocked.append(overlap)
     if blocked:
-        raise NoPlan(Status.GOAL_BLOCKED, blocked)
+        raise _refusal(fleet, "goal", blocked)
     note = listed([describe(fleet, "start", overlap) for overlap in overlaps])
     escaped = fleet.committed_to(_escapes(fleet, overlaps, parked, budget), parked)
     for robot in np.flatnonzero(fleet.bodies["committed"]).tolist():  # exactly as they came
         given = track_of(fleet.prefixes, robot)[1]
         track_of(escaped.prefixes, robot)[1][: len(given)] = given
     return escaped, f"{note}. This is within start_tolerance, and no overlap grows."
+
+
+def _refusal(fleet: Fleet, end: str, overlaps: list[Overlap], remark: str = "") -> NoPlan:
+    robots = dict.fromkeys(robot for each in overlaps for robot in each.robots)
+    return NoPlan(
+        Status(f"{end}_blocked"),
+        [describe(fleet, end, each) + remark for each in overlaps],
+        troubles=[fleet.trouble(each, fleet.bodies[end][each], end == "goal") for each in robots],
+    )
 
 
 def _escapes(
@@ -92,8 +101,7 @@ def _escapes(
                 wave = max(wave, float(times[-1]))
         if len(stuck) == len(waiting):
             pinched = [overlap for overlap in overlaps if set(overlap.robots) & set(stuck)]
-            reasons = [f"{describe(fleet, 'start', each)}, with no way out" for each in pinched]
-            raise NoPlan(Status.START_BLOCKED, reasons)
+            raise _refusal(fleet, "start", pinched, ", with no way out")
         clock, waiting = clock + wave, stuck
     return join_tracks(*zip(*prefixes, strict=True))
 

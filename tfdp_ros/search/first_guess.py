@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from tfdp_ros.model import Status
+from tfdp_ros.model import Status, Trouble
 from tfdp_ros.runtime.budget import Budget, OutOfTime
 from tfdp_ros.search.crowd import crowd_guess, is_lattice_crowd
 from tfdp_ros.search.guess import Guess
@@ -49,7 +49,7 @@ def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> 
                 spacings.remove(spacing)
                 if spacings:
                     continue
-                raise NoPlan(Status.TIMEOUT, [_blocked(fleet, robot)])
+                raise NoPlan(Status.TIMEOUT, [_blocked(fleet, robot)], 0, _goals(fleet, [robot]))
             if (is_long or spacing == spacings[-1]) and (
                 guess := crowd_guess(fleet, seed + attempt, budget)
             ):
@@ -66,7 +66,11 @@ def first_guess(fleet: Fleet, seed: int, first_attempt: int, budget: Budget) -> 
             Status.TIMEOUT, [f"time ran out before {len(fleet.movers):,} robots were routed"]
         )
     reasons = [_trouble(fleet, *each) for each in stuck[:MOST_LISTED]]
-    raise NoPlan(Status.TIMEOUT, reasons, len(stuck) - len(reasons))
+    troubles = [
+        fleet.trouble(robot, place if rival >= 0 else fleet.origins[robot])
+        for robot, rival, place in stuck
+    ]
+    raise NoPlan(Status.TIMEOUT, reasons, len(stuck) - len(reasons), troubles)
 
 
 def _refuse_if_hopeless(fleet: Fleet, routes: Routes, is_finest: bool, budget: Budget) -> None:
@@ -77,12 +81,17 @@ def _refuse_if_hopeless(fleet: Fleet, routes: Routes, is_finest: bool, budget: B
         radius = fleet.problem.robots[robot].radius
         if is_cut_off(fleet.world.walls, origin, goal, radius - fleet.tolerance, budget):
             reason = f"no gap on the way is wide enough for {_task(fleet, robot)}"
-            raise NoPlan(Status.UNREACHABLE, [f"{reason} with its radius of {radius:g} m"])
+            reason += f" with its radius of {radius:g} m"
+            raise NoPlan(Status.UNREACHABLE, [reason], troubles=_goals(fleet, [robot]))
     if is_finest:
         margin = fleet.problem.margin
         cause = f"with a margin of {margin:g} m" if margin else "through the tightest gaps"
         reasons = [f"no route found {cause} for {_task(fleet, each)}" for each in lost]
-        raise NoPlan(Status.TIMEOUT, reasons)
+        raise NoPlan(Status.TIMEOUT, reasons, troubles=_goals(fleet, lost))
+
+
+def _goals(fleet: Fleet, robots: list[int]) -> list[Trouble]:
+    return [fleet.trouble(robot, fleet.bodies["goal"][robot], is_goal=True) for robot in robots]
 
 
 def _trouble(fleet: Fleet, robot: int, rival: int, place: complex) -> str:

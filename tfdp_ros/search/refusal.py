@@ -1,18 +1,24 @@
 """How a stage reports that a well-formed problem has no plan."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from tfdp_ros.model import Status
+from tfdp_ros.model import Plan, Status, Trouble
 
 MOST_LISTED = 5
 
 
 class NoPlan(Exception):
-    """The planner turns this into a `Plan` with the same status and message."""
+    """The planner answers with its `plan`."""
 
-    def __init__(self, status: Status, reasons: Sequence[str], left_out: int = 0) -> None:
+    def __init__(
+        self,
+        status: Status,
+        reasons: Sequence[str],
+        left_out: int = 0,
+        troubles: Iterable[Trouble] = (),
+    ) -> None:
         super().__init__(listed(reasons, left_out))
-        self.status = status
+        self.plan = Plan(status, str(self), troubles=tuple(troubles))
 
 
 def listed(sentences: Sequence[str], left_out: int = 0) -> str:

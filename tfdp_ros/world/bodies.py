@@ -7,6 +7,7 @@ from tfdp_ros.runtime.jit import inline, kernel
 from tfdp_ros.world.geometry import Points, Record, Records, norm, offset_from, record_type
 from tfdp_ros.world.tracks import encounters, standing_tracks
 from tfdp_ros.world.walls import Walls, clearance
+from tfdp_ros.world.world import World
 
 BODY = record_type(
     start="c16",
@@ -37,6 +38,14 @@ def fit_margins(walls: Walls, bodies: Records, slim_bodies: Records) -> None:
         is_roomy = room >= bodies["margin"] * (1 - 1e-9)
         margins = np.where(is_roomy, bodies["margin"], room.clip(0.0))
         bodies[f"{end}_margin"] = slim_bodies[f"{end}_margin"] = margins
+
+
+def wall_distances(world: World, points: Points, reach: float) -> Floats:
+    """From points in the world's frame to the nearest wall, up to `reach`."""
+    local = (points - world.frame.origin) * world.frame.turn.conjugate()
+    distances = np.empty(len(points))
+    _measure_walls(world.walls, local, np.full(len(points), reach), distances)
+    return distances
 
 
 @kernel

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from tfdp_ros.model import Problem, Robot
+from tfdp_ros.model import Problem, Robot, Trouble
 from tfdp_ros.runtime.jit import builder
 from tfdp_ros.world.bodies import BODY, fit_margins
 from tfdp_ros.world.geometry import Indices, Points, Records, record_type
@@ -100,6 +100,11 @@ class Fleet:
 
     def name(self, robot: int) -> str:
         return self.problem.robots[robot].name
+
+    def trouble(self, robot: int, point: complex, is_goal: bool = False) -> Trouble:
+        """A robot's trouble at a local point."""
+        at = complex(point) * self.world.frame.turn + self.world.frame.origin
+        return Trouble(self.name(robot), (at.real, at.imag), is_goal)
 
     def place(self, point: complex) -> str:
         """A local point as it reads in a message."""
