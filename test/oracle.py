@@ -9,7 +9,7 @@ import math
 import numpy as np
 import shapely
 
-from tfdp_ros.model import Box, Circle
+from tfdp_ros.model import Box, Circle, Plan, Problem, Robot, Status
 
 TOLERANCE = 1e-6
 LONGEST_SPAN = 0.1  # seconds that a segment counts for at most, in an acceleration
@@ -179,3 +179,19 @@ def _least_distance(one, other):
     times = np.union1d(one.times, other.times)
     offsets = _where(one, times) - _where(other, times)
     return _miss_distance(offsets, np.vstack([offsets[1:], offsets[-1]])).min()
+
+
+def run_faults(problem, driven, arrived=0.1):
+    """The same for robots that were really driven: they wobble, and stop near their goals."""
+    stops = {track.name: tuple(track.positions[-1]) for track in driven}
+    starts = {track.name: tuple(track.positions[0]) for track in driven}
+    loose = [
+        Robot(each.name, starts[each.name], stops[each.name], each.radius, 1.25 * each.max_speed)
+        for each in problem.robots
+    ]
+    astray = [
+        f"{each.name} does not arrive"
+        for each in problem.robots
+        if math.dist(stops[each.name], each.destination) > arrived
+    ]
+    return faults(Problem(problem.workspace, loose), Plan(Status.SOLVED, "", driven)) + astray

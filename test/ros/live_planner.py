@@ -148,6 +148,7 @@ class LivePlanner:
         while not (result := condition()):
             assert time.monotonic() < deadline, f"waited in vain; the node said:\n{self.log}"
             assert self.process.poll() is None, f"the node has ended; it said:\n{self.log}"
+            assert all((each.poll() or 0) <= 0 for each in self._processes), self.log
             self.spin(0)
         return result
 

@@ -33,7 +33,7 @@ class ExecutorNode(Node):
 
     def __init__(self) -> None:
         super().__init__("tfdp_executor")
-        self._parameters = parameters = Parameters(self, EXECUTOR_SETTINGS)
+        self._settings = parameters = Parameters(self, EXECUTOR_SETTINGS)
         for complaint in parameters.unknown():
             self.get_logger().warning(complaint)
         if not (names := parameters["robots"]):
@@ -61,11 +61,11 @@ class ExecutorNode(Node):
         self.create_timer(REPORT_PERIOD, self._review, clock=steady)
 
     def _controller(self, name: str) -> Controller:
-        action = self._parameters["follow_path"]
-        if action and "{robot}" not in action and self._parameters["robots"][1:]:
+        action = self._settings["follow_path"]
+        if action and "{robot}" not in action and self._settings["robots"][1:]:
             raise InvalidInput("follow_path needs {robot} in it, or all robots would share one")
         action = action and self.resolve_topic_name(action.replace("{robot}", name))
-        ids = {field: self._parameters[field] for field in ("controller_id", "goal_checker_id")}
+        ids = {field: self._settings[field] for field in ("controller_id", "goal_checker_id")}
         return Controller(self, name, f"{PLANNER}/{name}/released", action, ids)
 
     def _now(self) -> float:
@@ -143,7 +143,7 @@ class ExecutorNode(Node):
         if self._needed is not None and self._needed <= known and hindrance == self._refusal:
             self._planner.call_async(srv.Plan.Request())
 
-        since = self._now() - self._parameters["stall_time"]
+        since = self._now() - self._settings["stall_time"]
         stalls = describe_stalls(dispatcher, since, self._detail)
         state = hindrance or ("all have arrived" if dispatcher.has_arrived else "driving")
         report = listed([state, *stalls])
