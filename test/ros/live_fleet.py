@@ -126,7 +126,7 @@ def close_an_aisle(fleet, doors):
 def shift(folder, robots=20, goals=200, seed=0):
     """The faults of a run in the warehouse, and the messages of the requests that failed."""
     problem, random = bench.warehouse(seed, robots), np.random.default_rng(seed)
-    spots = [each.destination for each in bench.warehouse(seed + 1, 120).robots]
+    spots = [each.destination for each in bench.warehouse(seed, 120).robots]
     doors = [Box((x, y), (0.3, 2.0)) for x in (12.5, 22.5) for y in (5.0, 8.0, 15.0)]
     spots = [spot for spot in spots if min(math.dist(spot, each.center) for each in doors) > 1.6]
     fleet, failed = LiveFleet(folder, problem, stall=3.0, seed=seed), []
