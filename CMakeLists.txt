@@ -23,7 +23,7 @@ endif()
 # rosidl already installs a Python package of this name, with its own __init__.py, so
 # ament_python_install_package is an error here. The modules go in beside the generated ones.
 file(GLOB_RECURSE modules RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS
-  "${PROJECT_NAME}/*.py")
+  "${PROJECT_NAME}/*.py" "${PROJECT_NAME}/*.html" "${PROJECT_NAME}/*.js")
 list(REMOVE_ITEM modules "${PROJECT_NAME}/__init__.py")
 foreach(module ${modules})
   get_filename_component(folder "${module}" DIRECTORY)

@@ -11,5 +11,5 @@ setup(
     version=ElementTree.parse(Path(__file__).with_name("package.xml")).findtext("version"),
     packages=[*find_packages(include=["tfdp_ros*"], exclude=["tfdp_ros.ros"]), SCENARIOS],
     package_dir={SCENARIOS: "resource/scenarios"},
-    package_data={SCENARIOS: ["*"]},
+    package_data={SCENARIOS: ["*"], "tfdp_ros.plot": ["*.html", "*.js"]},
 )

@@ -74,7 +74,7 @@ def test_any_name_world_or_outcome_can_be_drawn(tmp_path):
 @pytest.mark.parametrize(
     ("plan", "name", "complaint"),
     [
-        (PLAN, "plan.jpg", "must end in .png or .gif"),
+        (PLAN, "plan.jpg", "must end in .png, .gif or .html"),
         (None, "plan.gif", "needs a solved plan"),
         (
             replace(PLAN, trajectories=(replace(TRACK, name="a"),)),
