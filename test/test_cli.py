@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import oracle
@@ -11,7 +12,7 @@ import pytest
 from PIL import Image
 
 from tfdp_ros import bench, planner
-from tfdp_ros.cli import main
+from tfdp_ros.cli import main, terminal
 from tfdp_ros.formats import find_scenario, load_plan, load_scenario, save_scenario, scenario_names
 from tfdp_ros.model import Options, Plan, Status
 
@@ -149,7 +150,15 @@ def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
         ("plan room -o .", "this is a folder"),
         ("check room gone.json", "gone.json: No such file or directory"),
         ("check room plan.json", "plan.json: line 1, column 1: not valid JSON"),
-        ("show room -o room.svg", "must end in .png or .gif"),
+        ("show room -o room.svg", "must end in .png, .gif or .html"),
+        ("tasks -o new.yaml", "say where"),
+        ("tasks --scenario room --bounds 0 0 1 1 -o new.yaml", "say where"),
+        ("tasks --bounds 0 0 -1 1 -o new.yaml", "bounds need xmin < xmax"),
+        ("tasks --bounds 0 0 1 1 -o plan.json", "room was found for"),
+        ("tasks --bounds 0 0 9 9 -o new.png", "must end in .yaml or .json"),
+        ("tasks --map scene.yaml -o new.yaml", "scene.yaml: "),
+        ("export room plan.json -o flight --altitude 0", "--altitude must be positive"),
+        ("export room plan.json -o flight --format dji", "invalid choice"),
         ("bench fastest", "invalid choice"),
     ],
 )
@@ -169,6 +178,8 @@ def test_bad_input_exits_with_2_and_writes_nothing(tfdp, line, complaint):
         "plan depot.json -o link",
         "plan depot.json -o depot_map.yaml",
         "show depot.json -o depot_map.png",
+        "tasks --map depot_map.yaml -o depot_map.yaml",
+        "tasks --scenario depot.json -o depot.json",
     ],
 )
 def test_no_input_is_overwritten(tfdp, line):
@@ -194,8 +205,53 @@ def test_flags_reach_the_solver_and_compiling_is_announced_once(tfdp, monkeypatc
         return Plan(Status.TIMEOUT)
 
     monkeypatch.setattr(planner, "plan", solve)
+    monkeypatch.setattr(terminal.Stopwatch, "_tick", lambda self: None)
+    monkeypatch.setattr(terminal, "PATIENCE", 0)
     status, out, err = tfdp("plan room --time-limit 2.5 --seed 7 --device cpu -o -")
     assert (status, json.loads(out)["status"], err.count("compiling")) == (1, "timeout", 1)
+
+
+@pytest.mark.parametrize(("is_terminal", "end"), [(True, "\r\x1b[K"), (False, "\n")])
+def test_long_work_shows_its_progress(capsys, monkeypatch, is_terminal, end):
+    monkeypatch.setattr(terminal, "PATIENCE", 0.01)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
+    shown = ""
+    with terminal.Stopwatch() as stopwatch:
+        stopwatch.report("refining", 0.25)
+        for _ in range(3000):
+            shown += capsys.readouterr().err
+            if "tfdp: refining 25%" in shown:
+                break
+            time.sleep(0.01)
+    shown += capsys.readouterr().err
+    assert "tfdp: refining 25%" in shown
+    assert shown.endswith(end)
+
+
+def test_random_tasks_refer_to_the_map_and_are_planned(tfdp):
+    save_scenario(bench.warehouse(robots=2), "depot.json")
+    Path("runs").mkdir()
+    assert tfdp("tasks --map depot_map.yaml --bounds 0 0 12 9 --robots 7 -o runs/a.yaml")[0] == 0
+    assert [path.name for path in Path("runs").iterdir()] == ["a.yaml"]
+    assert load_scenario("runs/a.yaml").workspace.grid == bench.warehouse(robots=2).workspace.grid
+    assert "7 robots" in tfdp("plan runs/a.yaml")[1]
+    assert "in place of" in tfdp("tasks --scenario scene.yaml -o runs/a.yaml")[1]
+    assert load_scenario("runs/a.yaml").workspace == load_scenario("scene.yaml").workspace
+
+
+def test_export_replaces_its_own_files_and_a_refusal_writes_nothing(tfdp):
+    assert tfdp("plan scene.yaml -o plan.json")[0] == 0
+    status, out, _ = tfdp("export scene.yaml plan.json --format crazyflie -o flight")
+    assert (status, "time scale 1." in out) == (0, True)
+    before = {path: path.read_bytes() for path in Path("flight").iterdir()}
+    status, _, err = tfdp("export scene.yaml plan.json --robots 1 -o flight")
+    assert (status, "b has a trajectory too many" in err, "still holds" in err) == (1, True, True)
+    assert {path: path.read_bytes() for path in Path("flight").iterdir()} == before
+    assert tfdp("export room plan.json -o other")[0] == 1
+    assert not Path("other").exists()
+    assert tfdp("plan scene.yaml --robots 1 -o plan.json")[0] == 0
+    assert tfdp("export scene.yaml plan.json --robots 1 -o flight")[0] == 0
+    assert [path.name for path in Path("flight").glob("*.csv")] == ["a.csv"]
 
 
 def test_ctrl_c_is_quiet_and_writes_nothing(tfdp, monkeypatch):

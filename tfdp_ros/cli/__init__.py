@@ -12,15 +12,17 @@ import os
 import sys
 from collections.abc import Sequence
 
-from tfdp_ros.cli import bench, check, plan, show
+from tfdp_ros.cli import bench, check, export, plan, show, tasks
 from tfdp_ros.cli.terminal import BAD_INPUT, INTERRUPTED, PIPE_CLOSED, SUCCESS, tell
 from tfdp_ros.model import TfdpError
 
-_COMMANDS = (plan, check, show, bench)
+_COMMANDS = (plan, check, show, tasks, export, bench)
 _EXAMPLES = """examples:
   tfdp plan room -o room_plan.json
   tfdp check room room_plan.json
-  tfdp show room room_plan.json -o room.gif
+  tfdp show room room_plan.json -o room.html
+  tfdp tasks --map floor.yaml --robots 20 -o shift.yaml
+  tfdp export room room_plan.json --format crazyflie -o flight
 
 exit status: 0 success, 1 no plan or an invalid plan, 2 bad input"""
 

@@ -51,7 +51,7 @@ def read_settings(arguments: argparse.Namespace) -> Options:
     return Options(**{name: getattr(arguments, name) for name in names})
 
 
-def check_output(output: Path, scenario: Path, *other_inputs: Path) -> None:
+def check_output(output: Path, scenario: Path | None, *other_inputs: Path) -> None:
     """Refuse, before any long work, an output that has no place or would replace an input."""
     with blaming(output):
         if output.is_dir():
@@ -60,6 +60,11 @@ def check_output(output: Path, scenario: Path, *other_inputs: Path) -> None:
             raise InvalidInput(f"there is no folder {output.parent}")
         if output.is_file():
             # A scenario that came through a pipe cannot be read a second time.
-            inputs = formats.scenario_files(scenario) if scenario.is_file() else []
+            inputs = formats.scenario_files(scenario) if scenario and scenario.is_file() else []
             if any(output.samefile(each) for each in (*inputs, *other_inputs)):
                 raise InvalidInput("this is one of the inputs; name another file")
+
+
+def replacing(output: Path) -> str:
+    """What to add to the report of a file that is about to be written."""
+    return ", in place of its earlier content" if output.is_file() else ""

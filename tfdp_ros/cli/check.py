@@ -8,7 +8,15 @@ import argparse
 
 from tfdp_ros import formats
 from tfdp_ros.cli.arguments import add_scenario, load
-from tfdp_ros.cli.terminal import NO_VALID_PLAN, SUCCESS, counted, ended_by_ctrl_c, failure, figures
+from tfdp_ros.cli.terminal import (
+    NO_VALID_PLAN,
+    SUCCESS,
+    Stopwatch,
+    counted,
+    ended_by_ctrl_c,
+    failure,
+    figures,
+)
 
 _MOST_FAULTS = 20
 
@@ -25,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(failure(plan))
         return NO_VALID_PLAN
 
-    with ended_by_ctrl_c():
+    with ended_by_ctrl_c(), Stopwatch("checking"):
         from tfdp_ros.certify import find_faults
 
         faults = find_faults(problem, plan.trajectories)

@@ -10,7 +10,14 @@ import sys
 from pathlib import Path
 
 from tfdp_ros import formats
-from tfdp_ros.cli.arguments import add_scenario, add_settings, check_output, load, read_settings
+from tfdp_ros.cli.arguments import (
+    add_scenario,
+    add_settings,
+    check_output,
+    load,
+    read_settings,
+    replacing,
+)
 from tfdp_ros.cli.terminal import NO_VALID_PLAN, SUCCESS, Stopwatch, ended_by_ctrl_c, summary
 
 
@@ -30,15 +37,15 @@ def run(arguments: argparse.Namespace) -> int:
     with ended_by_ctrl_c():
         from tfdp_ros import planner
 
-        stopwatch = Stopwatch()
-        result = planner.plan(problem, options, progress=stopwatch.report)
+        with Stopwatch() as stopwatch:
+            result = planner.plan(problem, options, progress=stopwatch.report)
     report = summary(result, stopwatch.seconds())
     if output == "-":
         sys.stdout.write(formats.plan_text(result))
     elif output is not None:
-        replacing = ", in place of its earlier content" if Path(output).is_file() else ""
+        note = replacing(Path(output))
         # A failure is saved too: an earlier plan left there would be taken for this one.
         formats.save_plan(result, output)
-        report += f"\nwrote {output}" if result.solved else f"\n{output} records this{replacing}"
+        report += f"\nwrote {output}" if result.solved else f"\n{output} records this{note}"
     print(report, file=sys.stdout if result.solved and output != "-" else sys.stderr)
     return SUCCESS if result.solved else NO_VALID_PLAN

@@ -1,6 +1,8 @@
-"""Draw a scenario and its plan as a picture or an animation.
+"""Draw a scenario and its plan as a picture, an animation or a page that plays it.
 
-example:
+examples:
+  tfdp show room -o room.png
+  tfdp show room room_plan.json -o room.html
   tfdp show room room_plan.json -o room.gif
 """
 
@@ -9,13 +11,15 @@ from pathlib import Path
 
 from tfdp_ros import formats, plot
 from tfdp_ros.cli.arguments import add_scenario, check_output, load
-from tfdp_ros.cli.terminal import SUCCESS
+from tfdp_ros.cli.terminal import SUCCESS, Stopwatch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scenario(parser)
     parser.add_argument("plan", metavar="PLAN", nargs="?", help="a plan file")
-    parser.add_argument("-o", "--output", metavar="FILE", required=True, help="a .png or a .gif")
+    parser.add_argument(
+        "-o", "--output", metavar="FILE", required=True, help="a .png, a .gif or an .html"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -24,6 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     plan_files = [] if arguments.plan is None else [Path(arguments.plan)]
     plan = formats.load_plan(arguments.plan) if plan_files else None
     check_output(Path(arguments.output), scenario, *plan_files)
-    plot.draw(problem, plan, arguments.output)
+    with Stopwatch("drawing") as stopwatch:
+        plot.draw(problem, plan, arguments.output, stopwatch.report)
     print(f"wrote {arguments.output}")
     return SUCCESS

@@ -11,6 +11,8 @@ from tfdp_ros.model import Plan
 
 SUCCESS, NO_VALID_PLAN, BAD_INPUT = 0, 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # what a shell reports for SIGINT and SIGPIPE
+PATIENCE = 1.0  # seconds of work before anything is said about it
+_ERASE = "\x1b[K"  # the rest of the line
 
 
 @contextmanager
@@ -31,20 +33,47 @@ def ended_by_ctrl_c() -> Iterator[None]:
 
 
 class Stopwatch:
-    """Times a solve from the end of any compiling, which it announces."""
+    """Times work from the end of any compiling. As a context, it shows how far long work is.
 
-    def __init__(self) -> None:
-        self._began = time.perf_counter()
-        self._announced = False
+    A terminal gets one line that is kept up to date, and a log a line every few seconds.
+    """
+
+    def __init__(self, stage: str = "starting") -> None:
+        self._began = self._made = time.perf_counter()
+        self._stage, self._fraction = stage, 0.0
+        self._announced, self._done = False, threading.Event()
+        self._ticker = threading.Thread(target=self._tick, daemon=True)
+
+    def __enter__(self) -> "Stopwatch":
+        self._ticker.start()
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self._done.set()
+        self._ticker.join()
 
     def report(self, stage: str, fraction: float) -> None:
+        self._stage, self._fraction = stage, fraction
         if stage == "compiling":
-            if not self._announced:
-                tell("compiling or loading the solver; only the first run takes long")
-            self._announced, self._began = True, time.perf_counter()
+            self._began = time.perf_counter()
+            # Loading what was compiled before is over by then.
+            if not self._announced and self._began - self._made > PATIENCE and fraction < 1:
+                self._announced = True
+                tell("compiling the solver; only the first run takes long")
 
     def seconds(self) -> float:
         return time.perf_counter() - self._began
+
+    def _tick(self) -> None:
+        is_terminal, is_shown = sys.stderr.isatty(), False
+        pause = PATIENCE if is_terminal else 2 * PATIENCE
+        while not self._done.wait(pause):
+            share = f" {self._fraction:.0%}" if self._fraction else ""
+            status = f"{self._stage}{share}, {time.perf_counter() - self._made:.0f} s"
+            tell(status, end="\r" if is_terminal else "\n")
+            pause, is_shown = (0.2 if is_terminal else 5 * PATIENCE), True
+        if is_terminal and is_shown:
+            print(_ERASE, end="", file=sys.stderr, flush=True)
 
 
 def summary(plan: Plan, seconds: float) -> str:
@@ -69,5 +98,6 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def tell(message: str) -> None:
-    print(f"tfdp: {message}", file=sys.stderr)
+def tell(message: str, end: str = "\n") -> None:
+    erase = _ERASE if sys.stderr.isatty() else ""  # any line of progress
+    print(f"{erase}tfdp: {message}{end}", end="", file=sys.stderr, flush=True)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +54,11 @@ def scenario_files(path: FilePath) -> list[Path]:
         return [Path(path), *([] if map_path is None else map_files(map_path))]
 
 
-def save_scenario(problem: Problem, path: FilePath) -> None:
-    """Write a scenario. The grid of NAME.json goes beside it, as NAME_map.yaml and NAME_map.png."""
+def save_scenario(problem: Problem, path: FilePath, map_file: FilePath | None = None) -> None:
+    """Write a scenario. The grid of NAME.json goes beside it, as NAME_map.yaml and NAME_map.png.
+
+    If the grid was read from `map_file`, the scenario refers to that file instead.
+    """
     path, workspace = Path(path), problem.workspace
     if _is_scen(path):
         raise Unsupported(f"{path}: a .scen file can be read, but not written")
@@ -62,7 +66,10 @@ def save_scenario(problem: Problem, path: FilePath) -> None:
         if robot.prefix is not None:
             raise Unsupported(f"a scenario file cannot hold the prefix of {robot.name}")
     map_name = None
-    if workspace.grid is not None:
+    if map_file is not None:
+        folder = os.path.relpath(Path(map_file).parent.resolve(), path.parent.resolve())
+        map_name = Path(folder, Path(map_file).name).as_posix()
+    elif workspace.grid is not None:
         from tfdp_ros.formats.map_server import save_map_server
 
         map_name = f"{path.stem}_map.yaml"
