@@ -228,6 +228,12 @@ def test_long_work_shows_its_progress(capsys, monkeypatch, is_terminal, end):
     assert shown.endswith(end)
 
 
+def test_a_map_in_place_of_a_scenario_is_recognised(tfdp):
+    save_scenario(bench.warehouse(robots=2), "depot.json")
+    status, _, err = tfdp("plan depot_map.yaml")
+    assert (status, "this is a map, not a scenario" in err) == (2, True)
+
+
 def test_random_tasks_refer_to_the_map_and_are_planned(tfdp):
     save_scenario(bench.warehouse(robots=2), "depot.json")
     Path("runs").mkdir()

@@ -69,7 +69,7 @@ def fit_flight(
     fewest: list[str] = []
     for index, positions in enumerate(fit(course, knots, accels)):
         if progress is not None:
-            progress("fitting", index / ROUNDS)
+            progress("fitting", index / (index + 2))  # most fits end after a few rounds
         earlier, scale = scale, _time_scale(positions, yaws, fleet.bodies["speed"], accels)
         if index < _FEWEST_ROUNDS or (scale < 0.98 * earlier and index < ROUNDS // 2):
             continue

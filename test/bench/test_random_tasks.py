@@ -45,8 +45,8 @@ def test_each_task_in_any_world_can_be_done(seed):
 @pytest.mark.parametrize(
     ("count", "changes", "complaint"),
     [
-        (1000, {}, r"room was found for \d+ robots"),
-        (1, {"radius": 6}, "room was found for 0 robots"),
+        (1000, {}, r"room was found for \d+ of 1000"),
+        (1, {"radius": 6}, "room was found for 0 of 1"),
         (0, {}, "needs 1 to"),
         (1, {"radius": -1}, "radius of the robots must be positive"),
         (1, {"seed": -1}, "seed must be between"),

@@ -78,3 +78,9 @@ def test_a_failure_at_any_step_leaves_the_earlier_export(tmp_path, monkeypatch, 
 def test_a_name_that_is_no_plain_file_name_is_refused(tmp_path, names):
     with pytest.raises(InvalidInput, match=r"cannot have a file|share one file"):
         check_destination(names, tmp_path)
+
+
+def test_an_empty_name_is_not_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InvalidInput, match="is empty"):
+        write_folder("", FIRST)

@@ -58,8 +58,8 @@ def random_tasks(
             ]
             return Problem(workspace, tuple(fleet), margin)
     raise InvalidInput(
-        f"room was found for {most} robots of radius {radius:g} m and margin {margin:g} m, "
-        f"not for {robots}"
+        f"room was found for {most} of {robots} robots, "
+        f"with a radius of {radius:g} m and a margin of {margin:g} m"
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from tfdp_ros import formats
 from tfdp_ros.formats.files import blaming
+from tfdp_ros.formats.maps import map_files
 from tfdp_ros.model import InvalidInput, Options, Problem
 
 
@@ -17,12 +18,25 @@ def add_scenario(parser: argparse.ArgumentParser) -> None:
 
 
 def load(scenario: Path, robots: int | None) -> Problem:
-    problem = formats.load_scenario(scenario)
+    try:
+        problem = formats.load_scenario(scenario)
+    except InvalidInput:
+        if _is_map(scenario):
+            advice = "this is a map, not a scenario; tfdp tasks --map makes a scenario of it"
+            raise InvalidInput(f"{scenario}: {advice}") from None
+        raise
     if robots is None:
         return problem
     if not 1 <= robots <= len(problem.robots):
         raise InvalidInput(f"--robots must be between 1 and {len(problem.robots)}, not {robots}")
     return dataclasses.replace(problem, robots=problem.robots[:robots])
+
+
+def _is_map(path: Path) -> bool:
+    try:
+        return path.is_file() and bool(map_files(path))
+    except InvalidInput:
+        return False
 
 
 def add_settings(parser: argparse.ArgumentParser) -> None:

@@ -56,10 +56,10 @@ class Stopwatch:
         self._stage, self._fraction = stage, fraction
         if stage == "compiling":
             self._began = time.perf_counter()
-            # Loading what was compiled before is over by then.
+            # On an idle machine, loading what was compiled before is over by then.
             if not self._announced and self._began - self._made > PATIENCE and fraction < 1:
                 self._announced = True
-                tell("compiling the solver; only the first run takes long")
+                tell("compiling or loading the solver; only the first run takes long")
 
     def seconds(self) -> float:
         return time.perf_counter() - self._began

@@ -20,6 +20,8 @@ _MAX_BYTES = 16 * MEBIBYTE
 
 def check_folder(folder: FilePath, names: Collection[str]) -> list[str]:
     """The files of an earlier export. Raises if writing `names` would lose or mix in any other."""
+    if folder == "":  # as from a shell variable that is not set
+        raise InvalidInput("the name of the folder is empty")
     folder = Path(folder)
     with blaming(folder):
         if not folder.is_dir():
@@ -50,8 +52,7 @@ def write_folder(folder: FilePath, contents: Mapping[str, bytes]) -> None:
 
     The old files go before the first new one comes, so not even a crash leaves a mixture.
     """
-    folder = Path(folder)
-    earlier = check_folder(folder, contents)
+    earlier, folder = check_folder(folder, contents), Path(folder)
     lines = "".join(f"{_checksum(content)}  {name}\n" for name, content in contents.items())
     with blaming(folder), ExitStack() as undo:
         if not folder.is_dir():
@@ -79,7 +80,7 @@ def _recorded(folder: Path) -> set[tuple[str, str]]:
         return set()
     with blaming(CHECKSUMS):
         lines = read_text(folder / CHECKSUMS, _MAX_BYTES).splitlines()
-        entries = [line.partition("  ")[::2] for line in lines if line.strip()]
+        entries = [line.rstrip().partition("  ")[::2] for line in lines if line.strip()]
         if any(len(checksum) != 64 or not name for checksum, name in entries):
             raise InvalidInput("this list of the exported files is damaged; name another folder")
     return set(entries)

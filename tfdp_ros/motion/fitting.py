@@ -71,7 +71,7 @@ class _Fitter:
         self._pull = self._probes[0].T @ (self._spans * course.points_at(times).ravel())
         free = self._is_free.ravel()
         self._curvature, self._inertia = (
-            sparse.kron(each.tocsr()[free][:, free], sparse.eye(2), "csr")
+            sparse.kron(sparse.csr_matrix(each)[free][:, free], sparse.eye(2), "csr")
             for each in (self._cost, squares[0])
         )
         self._is_rough = True

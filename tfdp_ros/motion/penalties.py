@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.sparse.linalg import LinearOperator, cg
 
 from tfdp_ros.model.checks import Floats
 
@@ -34,12 +33,12 @@ def minimise(curvature: Matrix, slope: Floats, bounds: Bounds, block: int) -> Fl
         if not downhill.any():
             break
         step = _solve((curvature + missed.T @ missed).tocsr(), downhill, block)
-        gains, bend = bounds.rows @ step, step @ (curvature @ step)
-        low, high = 0.0, 1.0
+        gains, bend = bounds.rows @ step, _dot(step, curvature @ step)
+        climb, low, high = _dot(own_slope, step), 0.0, 1.0
         for _ in range(_BISECTIONS):
             share = (low + high) / 2
-            pull = gains @ (misses - share * gains).clip(0)
-            low, high = (share, high) if own_slope @ step + share * bend < pull else (low, share)
+            pull = _dot(gains, (misses - share * gains).clip(0))
+            low, high = (share, high) if climb + share * bend < pull else (low, share)
         x += high * step
     return x
 
@@ -52,10 +51,21 @@ def _solve(matrix: Matrix, wanted: Floats, block: int) -> Floats:
     bands[(entries.row - entries.col)[own], entries.col[own]] = entries.data[own]
     bands[0] *= 1 + 1e-12  # rounding must not make it indefinite
     factor = linalg.cholesky_banded(bands, lower=True), True
+    x, direction, earlier = np.zeros(len(wanted)), np.zeros(len(wanted)), 1.0
+    residual, enough = wanted.copy(), 1e-6 * _dot(wanted, wanted)
+    for _ in range(_CG_STEPS):
+        if _dot(residual, residual) <= enough:
+            break
+        alone = linalg.cho_solve_banded(factor, residual, check_finite=False)
+        size = _dot(residual, alone)
+        direction, earlier = alone + direction * (size / earlier), size
+        response = matrix @ direction
+        share = size / _dot(direction, response)
+        x += share * direction
+        residual -= share * response
+    return x
 
-    def alone(vector: Floats) -> Floats:
-        return np.asarray(linalg.cho_solve_banded(factor, vector, check_finite=False))
 
-    inverse = LinearOperator(matrix.shape, alone, dtype=np.float64)
-    enough = 1e-3 * np.linalg.norm(wanted)
-    return np.asarray(cg(matrix, wanted, M=inverse, maxiter=_CG_STEPS, atol=enough)[0])
+def _dot(a: Floats, b: Floats) -> float:
+    """Not by BLAS, as in SciPy's `cg`: on a busy machine, waking its threads triples the time."""
+    return float(np.einsum("i,i", a, b))
