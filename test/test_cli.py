@@ -154,7 +154,8 @@ def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
         ("tasks -o new.yaml", "say where"),
         ("tasks --scenario room --bounds 0 0 1 1 -o new.yaml", "say where"),
         ("tasks --bounds 0 0 -1 1 -o new.yaml", "bounds need xmin < xmax"),
-        ("tasks --bounds 0 0 1 1 -o plan.json", "room was found for"),
+        ("tasks --bounds 0 0 9 9 -o plan.json", "this file exists"),
+        ("tasks --bounds 0 0 1 1 -o plan.json --force", "room was found for"),
         ("tasks --bounds 0 0 9 9 -o new.png", "must end in .yaml or .json"),
         ("tasks --map scene.yaml -o new.yaml", "scene.yaml: "),
         ("export room plan.json -o flight --altitude 0", "--altitude must be positive"),
@@ -178,8 +179,8 @@ def test_bad_input_exits_with_2_and_writes_nothing(tfdp, line, complaint):
         "plan depot.json -o link",
         "plan depot.json -o depot_map.yaml",
         "show depot.json -o depot_map.png",
-        "tasks --map depot_map.yaml -o depot_map.yaml",
-        "tasks --scenario depot.json -o depot.json",
+        "tasks --map depot_map.yaml -o depot_map.yaml --force",
+        "tasks --scenario depot.json -o depot.json --force",
     ],
 )
 def test_no_input_is_overwritten(tfdp, line):
@@ -241,7 +242,7 @@ def test_random_tasks_refer_to_the_map_and_are_planned(tfdp):
     assert [path.name for path in Path("runs").iterdir()] == ["a.yaml"]
     assert load_scenario("runs/a.yaml").workspace.grid == bench.warehouse(robots=2).workspace.grid
     assert "7 robots" in tfdp("plan runs/a.yaml")[1]
-    assert "in place of" in tfdp("tasks --scenario scene.yaml -o runs/a.yaml")[1]
+    assert tfdp("tasks --scenario scene.yaml -o runs/a.yaml --force")[0] == 0
     assert load_scenario("runs/a.yaml").workspace == load_scenario("scene.yaml").workspace
 
 

@@ -77,8 +77,3 @@ def check_output(output: Path, scenario: Path | None, *other_inputs: Path) -> No
             inputs = formats.scenario_files(scenario) if scenario and scenario.is_file() else []
             if any(output.samefile(each) for each in (*inputs, *other_inputs)):
                 raise InvalidInput("this is one of the inputs; name another file")
-
-
-def replacing(output: Path) -> str:
-    """What to add to the report of a file that is about to be written."""
-    return ", in place of its earlier content" if output.is_file() else ""

@@ -10,14 +10,7 @@ import sys
 from pathlib import Path
 
 from tfdp_ros import formats
-from tfdp_ros.cli.arguments import (
-    add_scenario,
-    add_settings,
-    check_output,
-    load,
-    read_settings,
-    replacing,
-)
+from tfdp_ros.cli.arguments import add_scenario, add_settings, check_output, load, read_settings
 from tfdp_ros.cli.terminal import NO_VALID_PLAN, SUCCESS, Stopwatch, ended_by_ctrl_c, summary
 
 
@@ -43,9 +36,9 @@ def run(arguments: argparse.Namespace) -> int:
     if output == "-":
         sys.stdout.write(formats.plan_text(result))
     elif output is not None:
-        note = replacing(Path(output))
+        replacing = ", in place of its earlier content" if Path(output).is_file() else ""
         # A failure is saved too: an earlier plan left there would be taken for this one.
         formats.save_plan(result, output)
-        report += f"\nwrote {output}" if result.solved else f"\n{output} records this{note}"
+        report += f"\nwrote {output}" if result.solved else f"\n{output} records this{replacing}"
     print(report, file=sys.stdout if result.solved and output != "-" else sys.stderr)
     return SUCCESS if result.solved else NO_VALID_PLAN

@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 from tfdp_ros import formats
-from tfdp_ros.cli.arguments import check_output, replacing
+from tfdp_ros.cli.arguments import check_output
 from tfdp_ros.cli.terminal import SUCCESS, Stopwatch, counted, ended_by_ctrl_c
 from tfdp_ros.formats.files import with_home
 from tfdp_ros.formats.maps import map_files
@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(flag, type=type(default), default=default, metavar="N", help=hint)
     parser.add_argument("--max-accel", type=float, metavar="N", help="m/s^2 (default: no limit)")
     parser.add_argument("-o", "--output", metavar="FILE", required=True, help="a .yaml or a .json")
+    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -48,6 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
     check_output(output, None, *inputs)
     if output.suffix.lower() not in (".yaml", ".yml", ".json"):
         raise InvalidInput(f"{output}: the name of a scenario must end in .yaml or .json")
+    if output.is_file() and not arguments.force:  # unlike a plan, it may have been written by hand
+        raise InvalidInput(f"{output}: this file exists; name another, or add --force")
 
     with ended_by_ctrl_c(), Stopwatch("surveying the map"):
         from tfdp_ros.bench.random_tasks import random_tasks
@@ -61,9 +64,8 @@ def run(arguments: argparse.Namespace) -> int:
             margin=arguments.margin,
             seed=arguments.seed,
         )
-    note = replacing(output)
     formats.save_scenario(problem, output, map_file)
-    print(f"wrote {output} with {counted(len(problem.robots), 'robot')}{note}")
+    print(f"wrote {output} with {counted(len(problem.robots), 'robot')}")
     return SUCCESS
 
 
