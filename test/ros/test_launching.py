@@ -9,7 +9,7 @@ import yaml
 
 from tfdp_ros.formats import find_scenario, load_scenario, scenario_names
 from tfdp_ros.model import InvalidInput
-from tfdp_ros.ros.launching import ARGUMENTS, nodes_to_launch
+from tfdp_ros.ros.launching import ARGUMENTS, FLEET_ARGUMENTS, fleet_to_launch, nodes_to_launch
 from tfdp_ros.ros.rviz_config import VIEW, shipped_configs
 from tfdp_ros.ros.stage import load_stage
 
@@ -82,12 +82,41 @@ def test_the_shipped_rviz_configs_are_up_to_date():
     assert shipped == shipped_configs(), "run python -m tfdp_ros.ros.rviz_config config/rviz"
 
 
-def test_the_launch_file_makes_its_nodes():
+def launched_fleet(**arguments):
+    defaults = {name: default for name, (default, _) in FLEET_ARGUMENTS.items()}
+    nodes = {each["executable"]: each for each in fleet_to_launch(ROOT, defaults | arguments)}
+    assert nodes["executor"]["parameters"] == nodes["planner"]["parameters"]
+    values = {}
+    for each in nodes["planner"]["parameters"]:
+        is_file = isinstance(each, str)
+        values |= (
+            yaml.safe_load(Path(each).read_text())["/**"]["ros__parameters"] if is_file else each
+        )
+    return nodes, values
+
+
+def test_a_real_fleet_gets_its_names_and_a_margin():
+    nodes, values = launched_fleet(robots="[on, r2]")
+    assert nodes.keys() == {"planner", "executor"}
+    assert (values["robots"], values["margin"], values["pose_source"]) == (["on", "r2"], 0.1, "tf")
+    with pytest.raises(InvalidInput, match="name the robots"):
+        launched_fleet()
+
+
+def test_a_simulated_fleet_needs_no_other_argument():
+    nodes, values = launched_fleet(sim="true", stall="3")
+    assert nodes["simulator"]["arguments"] == ["--scenario=warehouse", "--stall=3"]
+    assert (len(values["robots"]), values["margin"], values["pose_source"]) == (20, 0.1, "pose")
+    assert not values["marker_loop"]
+
+
+@pytest.mark.parametrize(("name", "others"), [("planner", []), ("fleet", ["executor"])])
+def test_the_launch_files_make_their_nodes(name, others):
     pytest.importorskip("launch_ros", reason="launch_ros comes only with a full ROS 2")
     from launch import LaunchContext
 
-    module = runpy.run_path(str(ROOT / "launch" / "planner.launch.py"))
+    module = runpy.run_path(str(ROOT / "launch" / f"{name}.launch.py"))
     context = LaunchContext()
-    context.launch_configurations.update(DEFAULTS, scenario="dense")
+    context.launch_configurations.update(DEFAULTS, scenario="dense", robots="", sim="0", stall="0")
     nodes = module["generate_launch_description"]().entities[-1].execute(context)
-    assert [each.node_executable for each in nodes] == ["planner", "scenario"]
+    assert [each.node_executable for each in nodes] == ["planner", "scenario", *others]

@@ -12,13 +12,14 @@ from live_planner import CODES, nanoseconds, path_trajectory
 from nav_msgs.msg import Path as PathMessage
 from rclpy.serialization import deserialize_message, serialize_message
 from rclpy.time import Time
+from trajectory_msgs.msg import MultiDOFJointTrajectory
 
 from tfdp_ros import action, msg
 from tfdp_ros.formats import find_scenario, load_scenario
 from tfdp_ros.model import Box, Circle, Grid, InvalidInput, Polygon, Trajectory, Workspace
 from tfdp_ros.ros import transport
 from tfdp_ros.ros.from_messages import check_robot_name, read_obstacles, read_occupancy, read_pose
-from tfdp_ros.ros.path_bytes import serialize_path, to_nanoseconds
+from tfdp_ros.ros.path_bytes import serialize_path, serialize_trajectory, to_nanoseconds
 from tfdp_ros.ros.to_messages import STATUS_CODES, grid_message, obstacle_message, pose_message
 
 
@@ -41,6 +42,26 @@ def test_path_bytes_are_what_rclpy_reads_for_every_alignment(frame, count):
     assert np.array_equal(read.positions, sent.positions)
     assert read.times == pytest.approx(sent.times, abs=1e-9)
     assert read.headings == pytest.approx(sent.headings, abs=1e-12)
+
+
+@pytest.mark.parametrize("size", range(1, 10))
+def test_trajectory_bytes_are_what_rclpy_reads_for_every_alignment(size):
+    name, places = "r" * size, np.array([[0.0, 1], [1, 1], [1, -3]])
+    sent = Trajectory(name, np.array([0, 0.5, 2.5]), places, np.array([0, np.pi, 0]))
+    read, empty = (
+        deserialize_message(serialize_trajectory(name, each, "map", 7), MultiDOFJointTrajectory)
+        for each in (sent, None)
+    )
+    assert (read.joint_names, read.header, empty.points) == ([name], empty.header, [])
+    assert (read.header.frame_id, nanoseconds(read.header.stamp)) == ("map", 7)
+    rows = [
+        (to.translation.x, to.translation.y, to.rotation.z, at.linear.x, at.linear.y)
+        for each in read.points
+        for to, at in zip(each.transforms, each.velocities, strict=True)
+    ]
+    assert rows == [(0, 1, 0, 2, 0), (1, 1, 1, 0, -2), (1, -3, 0, 0, 0)]
+    times = [(each.time_from_start.sec, each.time_from_start.nanosec) for each in read.points]
+    assert times == [(0, 0), (0, 500_000_000), (2, 500_000_000)]
 
 
 def test_an_empty_path_keeps_its_header():

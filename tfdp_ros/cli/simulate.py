@@ -6,7 +6,6 @@ examples:
 """
 
 import argparse
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from tfdp_ros.cli.terminal import (
     SUCCESS,
     Stopwatch,
     counted,
+    deliver,
     ended_by_ctrl_c,
     failure,
     figures,
@@ -59,21 +59,14 @@ def run(arguments: argparse.Namespace) -> int:
 
         check_stall(arguments.stall)
         margin = problem.margin or DEFAULT_MARGIN if arguments.margin is None else arguments.margin
-        problem, report = replace(problem, margin=margin), Stopwatch().report
-        plan = planner.plan(problem, options, progress=report)
-        motion, contacts = (
-            simulate(problem, plan, arguments.stall, options.seed, arguments.release, report)
-            if plan.solved
-            else Run(plan, [])
-        )
+        problem = replace(problem, margin=margin)
+        with Stopwatch() as stopwatch:
+            plan = planner.plan(problem, options, progress=stopwatch.report)
+            how = arguments.stall, options.seed, arguments.release, stopwatch.report
+            motion, contacts = simulate(problem, plan, *how) if plan.solved else Run(plan, [])
     lines = [f"planned with a margin of {margin:g} m: {figures(plan)}"] if plan.solved else []
     lines.append(f"driven: {figures(motion)}" if motion.solved else failure(motion))
     if plan.solved:
         lines += [counted(len(contacts), "contact"), *(f"  {each}" for each in contacts[:5])]
-    if output == "-":
-        sys.stdout.write(formats.plan_text(motion))
-    elif output is not None:
-        formats.save_plan(motion, output)
-        lines.append(f"wrote {output}")
-    print(*lines, sep="\n", file=sys.stdout if motion.solved and output != "-" else sys.stderr)
+    deliver(motion, output, "\n".join(lines))
     return SUCCESS if motion.solved and not contacts else NO_VALID_PLAN
