@@ -32,7 +32,7 @@ def test_sizes_are_refused_before_the_content_is_looked_at():
 def test_an_arrival_that_no_stamp_can_hold_is_refused(shared_planner):
     snail = Trajectory("snail", np.array([0, 1e9]), np.array([[0, 0], [1e4, 0]]), np.zeros(2))
     with pytest.raises(InvalidInput, match=r"snail would arrive after 1e\+09 s"):
-        PlanPublisher(shared_planner.node).publish([snail], "map", 0.0)
+        PlanPublisher(shared_planner.node, False).publish(None, [snail], "map", 0.0)
 
 
 def test_a_dropped_robot_gets_its_empty_path_and_then_loses_its_topic(planner):

@@ -39,7 +39,7 @@ def test_every_parameter_is_described_and_every_number_has_a_range(shared_planne
     call = client.call_async(DescribeParameters.Request(names=list(SETTINGS)))
     for name, each in zip(SETTINGS, shared_planner.result(call).descriptors, strict=True):
         assert each.description
-        assert each.read_only == (name == "frame_id")
+        assert each.read_only == (name in ("frame_id", "trajectories"))
         if type(SETTINGS[name].default) in (int, float):
             assert each.floating_point_range or each.integer_range
 

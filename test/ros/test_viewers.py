@@ -46,7 +46,7 @@ def test_a_map_and_three_tools_are_enough_to_plan(start_planner):
 
     send_goal(5, 5.5)
     ring, text = planner.wait(lambda: drawn("failure"))
-    assert "goal of robot_0 at (5.00, 5.50) is inside" in text.text.replace("\n", " ")
+    assert "goal of robot_0 at (5.00, 5.50) is 0.72 m too close" in text.text.replace("\n", " ")
     assert all(abs(each.x - 5) < 0.3 and abs(each.y - 5.5) < 0.3 for each in ring.points)
     planner.solve(robot("a_newcomer", (1, 1), (2, 1), radius=0.22, max_speed=50))
     planner.wait(lambda: len(drawn("names")) == 3 and not drawn("failure"))

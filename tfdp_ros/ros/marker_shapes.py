@@ -67,14 +67,14 @@ def path_markers(standing: StandingPlan, colors: dict[str, ColorRGBA]) -> Iterat
     yield from _spheres("goals", goals)
 
 
-def robot_markers(discs: list[Disc], picked: str) -> Iterator[Marker]:
+def robot_markers(discs: list[Disc], picked: str, letter: float) -> Iterator[Marker]:
     """The robots at their true size, and a ring round the picked one. Few robots are labelled."""
     yield from _spheres("robots", discs)
     for index, disc in enumerate(discs):
         if len(discs) <= MOST_LABELS or disc.name == picked:
-            x, y = disc.place[:2]
+            (x, y), size = disc.place[:2], max(disc.radius, 0.75 * letter)
             yield _text(
-                "names", index, disc.name, (x, y + 2 * disc.radius), 1.2 * disc.radius, SOLID
+                "names", index, disc.name, (x, y + 1.3 * disc.radius + size / 2), size, SOLID
             )
         if disc.name == picked:
             yield _ring("picked", 0, disc.place, 1.3 * disc.radius, SOLID)

@@ -39,6 +39,7 @@ class MarkerPublisher:
         self._background: list[Marker] = []
         self._palette: dict[str, int] = {}
         self._radii: dict[str, float] = {}
+        self._letter = 0.0  # metres of height
         self._viewers, self._redrawn, self._was_moving = 0, 0.0, False
 
     def places(self) -> dict[str, Pose]:
@@ -74,7 +75,7 @@ class MarkerPublisher:
             return
         if whole:
             self._redrawn = now
-        robots = shapes.robot_markers(self._discs(), self.picked)
+        robots = shapes.robot_markers(self._discs(), self.picked, self._letter)
         markers = [*(self._background if whole else ()), *robots]
         if changed or not moving:
             markers.insert(0, Marker(action=Marker.DELETEALL))
@@ -116,9 +117,9 @@ class MarkerPublisher:
             self._give_colors(self._radii)
             colors = {name: shapes.color_of(self._palette[name]) for name in self._radii}
             self._background += shapes.path_markers(standing, colors)
-        if failure is not None and scene.workspace is not None:
-            size = float(np.ptp(view_corners(scene.workspace), axis=0).max()) / LINES
-            self._background += shapes.failure_markers(failure, size)
+        if scene.workspace is not None:
+            self._letter = float(np.ptp(view_corners(scene.workspace), axis=0).max()) / LINES
+            self._background += shapes.failure_markers(failure, self._letter) if failure else ()
         return True
 
     def _playhead(self, standing: StandingPlan) -> tuple[float, bool]:
