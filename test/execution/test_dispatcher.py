@@ -25,7 +25,8 @@ class Floor:
         self.adopt(trajectories or solved(problem).trajectories)
 
     def adopt(self, trajectories):
-        radii, speeds = zip(*((r.radius, r.max_speed) for r in self.problem.robots), strict=True)
+        robots = self.problem.robots[: len(trajectories)]
+        radii, speeds = zip(*((r.radius, r.max_speed) for r in robots), strict=True)
         self.dispatcher.adopt(trajectories, radii, speeds, 0.1)
 
     def run(self, seconds, releasing=True):
@@ -144,6 +145,68 @@ def test_nobody_drives_into_a_robot_that_is_off_its_path(crossing):
     crossing.replan()
     crossing.run(25)
     assert (crossing.dispatcher.has_arrived, crossing.stalls) == (True, [])
+
+
+def test_a_robot_that_was_silent_while_its_way_closed_needs_a_new_plan(crossing):
+    crossing.run(1)
+    crossing.errors[0] = np.nan
+    crossing.run(1)
+    crossing.dispatcher.halt(["a"])
+    crossing.replan()
+    assert not crossing.dispatcher.needs_plan
+    place, crossing.errors[0] = crossing.fleet.positions[0], 0
+    crossing.run(3)
+    assert crossing.fleet.positions[0] == place
+    assert crossing.dispatcher.needs_plan
+    assert crossing.stalls[0] == "a needs a new plan, since its way is blocked"
+    crossing.replan()
+    crossing.run(20)
+    assert (crossing.faults, crossing.dispatcher.needs_plan) == ([], False)
+
+
+def test_a_silent_robot_does_not_wake_into_one_that_has_strayed_into_its_way(crossing):
+    crossing.run(1)
+    crossing.errors[0] = np.nan
+    crossing.run(1)
+    crossing.fleet.positions[2] = crossing.fleet.positions[0] + 0.7
+    crossing.fleet.busy[2] = False
+    crossing.run(2)
+    crossing.replan()
+    crossing.errors[0] = 0
+    for _ in range(60):
+        crossing.run(0.05)
+        assert abs(crossing.fleet.positions[0] - crossing.fleet.positions[2]) > 0.5
+
+
+def test_a_silent_robot_that_a_plan_drops_is_no_longer_in_the_way(crossing):
+    crossing.deaf, crossing.fleet.positions[2] = {2}, 4 + 5j
+    crossing.run(3)
+    crossing.errors[2] = np.nan  # it has been carried off
+    crossing.run(1)
+    crossing.dispatcher.promise(crossing.fleet.time)
+    start = crossing.dispatcher.routes[0].at(crossing.dispatcher.released[0])
+    crossing.adopt([moving("a", [0, 8], (start.real, start.imag), (9, 5))])
+    crossing.run(10)
+    assert abs(crossing.fleet.positions[0] - (9 + 5j)) < 0.1
+    assert "c" not in crossing.dispatcher.promise(crossing.fleet.time)
+
+
+def test_a_robot_that_brakes_slowly_is_planned_from_where_it_comes_to_rest():
+    floor = Floor(Problem(HALL, [robot("a", (1, 5), (9, 5), max_accel=0.4)]))
+    floor.run(4)
+    floor.dispatcher.halt(["a"])
+    floor.replan()
+    floor.run(3, releasing=False)
+    assert abs(floor.dispatcher.routes[0].points[0] - floor.fleet.positions[0]) < 0.05
+
+
+def test_shuffling_on_the_spot_is_not_taken_for_straying():
+    shuffle = [(3, 5.015), (3, 4.985)] * 10
+    path = moving("a", range(23), (1, 5), (3, 5), *shuffle, (6, 5))
+    floor = Floor(Problem(HALL, [robot("a", (1, 5), (6, 5))]), [path])
+    floor.run(15)
+    assert all(len(each.points) for each, _ in floor.sent)
+    assert floor.faults == []
 
 
 def test_with_no_releases_robots_finish_their_stretch_and_stop(crossing):

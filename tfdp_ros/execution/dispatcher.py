@@ -20,6 +20,7 @@ HORIZON = 2.0  # seconds of driving that are released ahead of a robot
 SMOOTHING = 0.15  # seconds over which poses are averaged
 NEAR = 0.4  # of the margin; a robot this near the end of its stretch has covered it
 _SHORTEST_HORIZON = 1.0  # metres
+_TOP_UP = 0.7  # of the horizon; a stretch that is shorter is extended
 _LEAST_INTERVAL = 0.15  # seconds between two stretches for a robot on its way
 _REPEAT = 2.0  # seconds without progress after which a stretch is sent again
 _TURN = 0.1  # radians; a smaller turn on the spot is not worth a stretch
@@ -57,21 +58,32 @@ class Dispatcher:
         self.routes: dict[int, Route] = {}
         self.progress, self.released, self.lengths = np.zeros((3, count))
         self.active = np.zeros(count)  # when it last made headway, or had nothing to do
+        self.blocked = np.zeros(count, np.bool_)  # it may not go on along its released stretch
+        self._missed = np.zeros(count, np.bool_)  # blocked, and silent at the last promise
         self._radii, self._horizon, self._margin = np.array(radii, float), horizon, DEFAULT_MARGIN
         self.order = Order(names, {}, self._radii, self._margin)
-        self._reaches, self._stops, self._homes, self._milestones = np.zeros((4, count))
+        self._reaches = np.zeros(count)  # the horizon, in metres
+        self._stops = np.zeros(count)  # its next sharp turn, where a stretch has to end
+        self._homes = np.zeros(count)  # from where its stretch counts as covered
+        self._milestones = np.zeros(count)  # its progress when it was last active
         self._sent = np.full(count, -np.inf)
         self._headings, self._last_headings = np.zeros((2, count))  # as sent, and as planned
         self._promises: dict[str, Promise] = {}
-        self._joining: set[int] = set()
+        self._joining: set[int] = set()  # those whose next route is led into by their stretch
 
     @property
     def has_arrived(self) -> bool:
         return bool((self.progress >= self.lengths).all())
 
+    @property
+    def needs_plan(self) -> bool:
+        """Whether a blocked robot is back, that could not be planned from where it stands."""
+        return bool((self._missed & self.tracker.heard).any())
+
     def halt(self, names: Collection[str]) -> None:
-        """Stop these robots where they are, until releasing goes on."""
-        self.guard.halted[[self._index[name] for name in names if name in self._index]] = True
+        """Stop these robots, until a plan begins where they stand."""
+        self.blocked[[self._index[name] for name in names if name in self._index]] = True
+        self.guard.halted |= self.blocked
 
     def promise(self, now: float) -> dict[str, Promise] | None:
         """Where the next plan has to begin, for as long as nothing more is released.
@@ -83,6 +95,8 @@ class Dispatcher:
         standing = guard.halted & tracker.known & (guard.holds != Hold.SILENT)  # it may drive on
         if (standing & ~guard.at_rest(now)).any():
             return None
+        self.blocked |= (guard.holds == Hold.SILENT) & (guard.limits < self.released)
+        self._missed = self.blocked & (guard.holds == Hold.SILENT)
         self._joining = {robot for robot in self.routes if not standing[robot]}
         self._promises = {}
         for robot, name in enumerate(self.names):
@@ -140,7 +154,7 @@ class Dispatcher:
         """
         guard = self.guard
         if releasing:
-            guard.halted[:], self._promises, self._joining = False, {}, set()
+            guard.halted[:], self._promises, self._joining = self.blocked, {}, set()
         self.tracker.observe(poses, now)
         was_free, farthest = guard.holds == Hold.NONE, self._farthest()
         spans = self.progress, self.released, farthest
@@ -154,17 +168,12 @@ class Dispatcher:
         if releasing:
             limits = self.order.limits(self.progress) if limits is None else limits
             targets = np.maximum(np.minimum(np.minimum(limits, guard.limits), farthest), targets)
-        gain, left, waited = (
-            targets - self.released,
-            self.released - self.progress,
-            now - self._sent,
-        )
-        is_due = (gain > 0) & (
-            (left == 0) | (left < 0.7 * self._reaches) & (waited > _LEAST_INTERVAL)
-        )
-        is_due |= (left > 0) & (~was_free | (np.minimum(waited, now - self.active) > _REPEAT))
+        left, waited = self.released - self.progress, now - self._sent
+        runs_short = (left == 0) | (left < _TOP_UP * self._reaches) & (waited > _LEAST_INTERVAL)
+        has_no_path = (left > 0) & (~was_free | (np.minimum(waited, now - self.active) > _REPEAT))
         turns = abs(np.angle(np.exp(1j * (self._last_headings - self._headings))))
-        is_due |= (self.released >= self.lengths) & (turns > _TURN) & releasing
+        must_turn = (self.released >= self.lengths) & (turns > _TURN) & releasing
+        is_due = (targets > self.released) & runs_short | has_no_path | must_turn
         due, held = np.flatnonzero(is_due & is_free), np.flatnonzero(was_free & ~is_free)
         self._headings[held] = self.tracker.headings[held]
         stops = [Release(robot, np.empty(0, np.complex128), np.empty(0)) for robot in held.tolist()]
@@ -177,14 +186,17 @@ class Dispatcher:
             self._milestones[robot], self._stops[robot] = 0.0, 0.0
             self._headings[robot] = self.tracker.headings[robot]
             self.lengths[robot] = self._homes[robot] = 0.0
+            self.blocked[robot] = self._missed[robot] = False
             self.guard.forgive(robot)
-        if route is not None:
-            if robot not in self._joining:
-                self.tracker.begin(robot, route)
-            released = self.released[robot]
-            stop = route.next_stop(max(released - route.margin, self.progress[robot] + 1e-9))
-            self._stops[robot], self.lengths[robot] = max(stop, released), route.along[-1]
-            self._last_headings[robot] = route.heading
+        if route is None:  # dropped; if it is silent too, it has left the floor
+            self.tracker.known[robot] = self.tracker.heard[robot]
+            return
+        if robot not in self._joining:
+            self.tracker.begin(robot, route)
+        released = self.released[robot]
+        stop = route.next_stop(max(released - route.margin, self.progress[robot] + 1e-9))
+        self._stops[robot], self.lengths[robot] = max(stop, released), route.along[-1]
+        self._last_headings[robot] = route.heading
 
     def _farthest(self) -> Floats:
         return np.maximum(np.minimum(self.progress + self._reaches, self._stops), self.released)
@@ -210,6 +222,8 @@ class Dispatcher:
         if end >= self.lengths[robot]:
             headings[-1 if end > begin else 0 :] = route.heading
         self.tracker.watch(robot, points, marks)
+        if begin == self.released[robot]:  # it has been spared any shuffle at the end of the last
+            self.tracker.along[robot] = max(along, begin - NEAR * self._margin)
         self._homes[robot] = route.home_straight(begin, end, NEAR * self._margin)
         is_covered = begin == self.released[robot] < end and along >= self._homes[robot]
         self.released[robot], self._sent[robot] = end, now

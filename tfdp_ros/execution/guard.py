@@ -13,7 +13,9 @@ from tfdp_ros.model.checks import Floats
 # Shares of the margin. Beyond STOP a robot is stopped. After a pause it may steer back from as far
 # as RESUME, and has the whole allowance for that until it is within BACK.
 BACK, STOP, RESUME = 0.5, 0.7, 0.85
-PAUSE = 0.8  # seconds in which a robot that was stopped comes to rest
+# A robot that was stopped is at rest once it has stayed within _STILL metres for PAUSE seconds.
+# One that is pushed about must not hold up every plan, so LONGEST_BRAKING seconds are enough too.
+_STILL, PAUSE, LONGEST_BRAKING = 0.05, 0.8, 5.0
 
 
 class Hold(IntEnum):
@@ -31,7 +33,9 @@ class Guard:
     def __init__(self, tracker: Tracker) -> None:
         robots, self._tracker = len(tracker.heard), tracker
         self.holds = np.full(robots, Hold.NO_ROUTE.value)
-        self.since = np.full(robots, np.inf)  # when it was stopped, or first heard
+        self._stopped = np.full(robots, np.inf)  # when it was stopped, or first heard
+        self._moved = np.full(robots, np.inf)  # when it has last moved since then,
+        self._anchors = np.zeros(robots, np.complex128)  # and where to
         self.distances = np.zeros(robots)  # from its route
         self.halted = np.zeros(robots, np.bool_)
         self.obstacles = np.full(robots, -1)  # the robot that stands in its way, or -1
@@ -44,7 +48,8 @@ class Guard:
 
     def at_rest(self, now: float) -> NDArray[np.bool_]:
         """The robots that have been held for long enough to stand still."""
-        return np.asarray((self.holds != Hold.NONE) & (now - self.since >= PAUSE))
+        is_still = (now - self._moved >= PAUSE) | (now - self._stopped >= LONGEST_BRAKING)
+        return np.asarray((self.holds != Hold.NONE) & is_still)
 
     def review(
         self,
@@ -80,5 +85,8 @@ class Guard:
         holds[~tracker.heard] = Hold.SILENT
         holds[self._strayed] = Hold.STRAYED
         holds[~routed] = Hold.NO_ROUTE
-        is_new = (self.holds == Hold.NONE) | tracker.known & np.isinf(self.since)
-        self.since[is_new], self.holds = now, holds
+        is_new = (self.holds == Hold.NONE) | tracker.known & np.isinf(self._stopped)
+        has_moved = is_new | (abs(tracker.places - self._anchors) > _STILL)
+        self._anchors[has_moved] = tracker.places[has_moved]
+        self._stopped[is_new] = self._moved[has_moved] = now
+        self.holds = holds

@@ -29,6 +29,8 @@ def describe_stalls(
             causes.append(f"{name} is {guard.distances[robot]:.2f} m off its path")
         elif not dispatcher.tracker.heard[robot]:
             causes.append(f"{name} has no usable pose{more(robot)}")
+        elif dispatcher.blocked[robot]:
+            causes.append(f"{name} needs a new plan, since its way is blocked")
         elif hold in (Hold.NO_ROUTE, Hold.HALTED):
             continue
         elif has_stretch and hold == Hold.NONE:
