@@ -83,3 +83,13 @@ def test_a_bug_in_the_solver_fails_one_request_only(worker, monkeypatch):
     after_first_solve(monkeypatch, lambda: 1 / 0)
     assert "ZeroDivisionError" in serve(worker).message
     assert serve(worker).solved
+
+
+def test_a_silent_robot_that_was_dropped_from_a_driven_fleet_stays_away(worker):
+    worker._live.sightings.return_value = {"b": "the pose of b is too old"}
+    worker.link.hold.return_value = {"b": (5, 1, 0)}
+    request = Request((Task("a", ROBOT.start, ROBOT.goal, Limits()),), forget_others=True)
+    worker.queue.add_call(request)
+    assert request.answer.result(600).plan.solved
+    worker.link.hold.return_value = {}
+    assert serve(worker).solved

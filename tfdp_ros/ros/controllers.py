@@ -94,6 +94,7 @@ class Controller:
             self._accepted = now if self._accepted is None else self._accepted
             if now - self._accepted >= RESULT_DELAY:
                 goal_id, self._is_running = self._goal_id, False
+                self._complaint = ""  # that was about an earlier goal
                 asked = self._result.call_async(
                     self._types.GetResultService.Request(goal_id=goal_id)
                 )

@@ -2,6 +2,7 @@
 
 import math
 import time
+from itertools import compress
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
@@ -26,6 +27,7 @@ from tfdp_ros.search.refusal import listed
 
 CONTROL_PERIOD, REPORT_PERIOD = 0.05, 1.0  # seconds
 PLANNER_TIMEOUT = 1.0  # seconds without a heartbeat, after which nothing more is released
+_SILENT, _PLANNING = "the planner is silent", "a plan is being made"
 
 
 class ExecutorNode(Node):
@@ -46,6 +48,7 @@ class ExecutorNode(Node):
         self._live = LivePoses(self, parameters)
         self._controllers = [self._controller(name) for name in names]
         self._state, self._heard = msg.PlannerState(), -math.inf
+        self._stamp = self._elapsed = 0.0
         self._received = self._adopted = 0  # ids of plans
         self._answer, self._frame = msg.Stretches(), ""
         self._refusal, self._report = "", ""
@@ -69,19 +72,27 @@ class ExecutorNode(Node):
         return Controller(self, name, f"{PLANNER}/{name}/released", action, ids)
 
     def _now(self) -> float:
-        return read_seconds(self.get_clock().now().to_msg())
+        """The ROS time, without its jumps back, after which every wait would last that long."""
+        before, self._stamp = self._stamp, read_seconds(self.get_clock().now().to_msg())
+        self._elapsed += max(self._stamp - before, 0.0)
+        return self._elapsed
 
     def _on_state(self, state: msg.PlannerState) -> None:
+        # A planner that has restarted counts its plans anew. But a first plan may also overtake
+        # the last heartbeat of the request that made it.
+        is_overtaken = not self._state.plan_id and state.request in (0, self._answer.request)
+        if not (state.plan_id or is_overtaken):
+            self._received = self._adopted = 0
         self._state, self._heard = state, time.monotonic()
         self._frame = state.frame_id or self._frame
-        self._dispatcher.halt(state.halt)
-        if not state.plan_id:  # a planner that has restarted counts its plans anew
-            self._received = self._adopted = 0
         self._answer_planner()
 
     def _answer_planner(self) -> None:
         state = self._state
-        if not state.request or state.plan_id != self._received:
+        if state.plan_id != self._received:  # one of the two topics is behind
+            return
+        self._dispatcher.halt(state.halt)
+        if not state.request:
             return
         if state.request == self._answer.request:  # it may have been lost
             self._stretches.publish(self._answer)
@@ -98,8 +109,9 @@ class ExecutorNode(Node):
         if not plan.trajectories:
             return
         trajectories = read_trajectories(plan)
+        own = self._dispatcher.names
         try:
-            self._needed = {each.name for each in trajectories if each.length > 0}
+            self._needed = {each.name for each in trajectories if each.name in own or each.length}
             self._dispatcher.check_joins(trajectories)
             self._needed = None  # a new plan would have the same fault as this one
             radii, speeds = np.array(
@@ -114,9 +126,9 @@ class ExecutorNode(Node):
     def _hindrance(self) -> str:
         """Why nothing more may be released, if that is so."""
         if time.monotonic() - self._heard > PLANNER_TIMEOUT:
-            return "the planner is silent"
+            return _SILENT
         if self._state.request or self._state.plan_id != self._received:
-            return "a plan is being made"
+            return _PLANNING
         if self._state.halt:
             return "the map has changed"
         return "" if self._adopted else self._refusal or "there is no plan"
@@ -135,19 +147,16 @@ class ExecutorNode(Node):
 
     def _review(self) -> None:
         dispatcher, hindrance = self._dispatcher, self._hindrance()
-        known = {
-            name
-            for name, yes in zip(dispatcher.names, dispatcher.tracker.known, strict=True)
-            if yes
-        }
-        if self._needed is not None and self._needed <= known and hindrance == self._refusal:
+        known = set(compress(dispatcher.names, dispatcher.tracker.known))
+        can_mend = self._needed is not None and self._needed <= known and hindrance == self._refusal
+        if can_mend or (dispatcher.needs_plan and hindrance not in (_SILENT, _PLANNING)):
             self._planner.call_async(srv.Plan.Request())
 
         since = self._now() - self._settings["stall_time"]
         stalls = describe_stalls(dispatcher, since, self._detail)
         state = hindrance or ("all have arrived" if dispatcher.has_arrived else "driving")
         report = listed([state, *stalls])
-        is_bad = bool(stalls or self._refusal) or "silent" in hindrance
+        is_bad = bool(stalls or self._refusal) or hindrance == _SILENT
         if report != self._report and is_bad:
             self.get_logger().warning(report)
         elif report != self._report and not self._state.request:

@@ -8,6 +8,7 @@ import numpy as np
 from rclpy.node import Node
 
 import tfdp_ros.msg as msg
+from tfdp_ros.execution.guard import LONGEST_BRAKING
 from tfdp_ros.model import Problem, Status, Workspace
 from tfdp_ros.ros import qos
 from tfdp_ros.ros.fleet import Pose
@@ -17,7 +18,7 @@ from tfdp_ros.world.geometry import Points
 from tfdp_ros.world.world import world_of
 
 HEARTBEAT_PERIOD = 0.2  # seconds
-PATIENCE = 3.0  # seconds for an answer, for which robots may first have to come to rest
+PATIENCE = LONGEST_BRAKING + 2.0  # seconds for an answer, which waits for robots to come to rest
 
 
 class ExecutorLink:
@@ -52,8 +53,8 @@ class ExecutorLink:
 
     def hold(self, workspace: Workspace, cancelled: Callable[[], bool]) -> dict[str, Pose]:
         """Stop all releases until `resume`, and give the pose from which each robot is free."""
-        self._stretches = {}
         if not self.is_connected:
+            self._stretches = {}
             return {}
         self._ask(cancelled)
         if self.halt_blocked(workspace):
@@ -88,10 +89,8 @@ class ExecutorLink:
         return blocked
 
     def _ask(self, cancelled: Callable[[], bool]) -> None:
-        request, deadline = (
-            time.time_ns(),
-            time.monotonic() + PATIENCE,
-        )  # unlike any before a restart
+        request = time.time_ns()  # unlike any before a restart
+        deadline = time.monotonic() + PATIENCE
         self.beat(request=request)
         with self._changed:
             while not self._changed.wait_for(lambda: self._answer.request == request, 0.05):

@@ -137,8 +137,10 @@ class Worker:
             ends = self.link.hold(self._workspace(), request.cancelled.is_set)
             halted = self.link.halted
             joined = [replace(each, start=ends.get(each.name, each.start)) for each in tasks]
-            sightings = self._live.sightings(scene.frame) | ends
-            draft = self.fleet.draft(joined, request.forget_others, self._output.now(), sightings)
+            sightings, now = self._live.sightings(scene.frame), self._output.now()
+            draft = self.fleet.draft(joined, request.forget_others, now, sightings | ends)
+            # A silent robot is planned from the end of its stretch, but stays away once dropped.
+            draft.lost.update(name for name, each in sightings.items() if isinstance(each, str))
             problem, plan = self._solve_for_those_who_can(request, draft, options, bool(ends))
             self.link.halt_blocked(self._workspace())
             if self.link.halted == halted:  # or else some will not get to where the plan begins
@@ -147,10 +149,8 @@ class Worker:
             return Answer(Plan(Status.CANCELLED, "the request was cancelled"))
         if not plan.solved:
             return Answer(plan)
-        delay, waiting = (
-            self._parameters["start_delay"],
-            tuple(each.robot for each in plan.troubles),
-        )
+        delay = self._parameters["start_delay"]
+        waiting = tuple(each.robot for each in plan.troubles)
         published, start_time = self._output.publish(problem, plan.trajectories, scene.frame, delay)
         self.fleet.adopt(draft, StandingPlan(problem, plan.trajectories, start_time, waiting))
         self.link.cleared(problem)
