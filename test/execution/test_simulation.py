@@ -10,6 +10,7 @@ from scenes import HALL, robot, solved
 
 from tfdp_ros import bench
 from tfdp_ros.cli import main
+from tfdp_ros.execution.simulated_fleet import SimulatedFleet
 from tfdp_ros.execution.simulation import simulate
 from tfdp_ros.formats import find_scenario, load_plan, load_scenario
 from tfdp_ros.model import InvalidInput, Problem
@@ -57,6 +58,14 @@ def test_headings_parked_robots_and_limits_on_acceleration():
     assert oracle.run_faults(problem, driven) == []
     assert [each.headings[-1] for each in driven[:2]] == pytest.approx([2.0, -1.0], abs=0.1)
     assert driven[2].length == 0
+
+
+def test_a_robot_drives_up_to_a_tiny_path_ahead_of_it():
+    fleet = SimulatedFleet([robot("a", (1, 1), (2, 1))], [0.0], 0, 0)
+    fleet.follow(0, np.array([1.1 + 1j, 1.104 + 1j]), np.zeros(2))
+    for _ in range(60):
+        fleet.step()
+    assert fleet.positions[0].real == pytest.approx(1.1, abs=0.04)
 
 
 def test_a_seed_fixes_the_run():

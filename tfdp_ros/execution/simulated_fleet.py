@@ -72,7 +72,7 @@ class SimulatedFleet:
             beyond = points[-1] + 100 * onward / (abs(onward) or 1.0)
             self._stretches.set(robot, np.append(points, beyond), np.append(along, along[-1] + 100))
             self._along[robot], self._lengths[robot] = 0.0, along[-1]
-            self._is_there[robot], self._last_headings[robot] = along[-1] < _ARRIVED, headings[-1]
+            self._is_there[robot], self._last_headings[robot] = along[-1] == 0, headings[-1]
 
     def step(self) -> None:
         """Let one tick pass."""
