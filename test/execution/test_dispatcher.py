@@ -126,6 +126,25 @@ def test_a_robot_that_drops_its_path_is_reported_and_asked_again(crossing):
     assert crossing.faults == []
 
 
+def test_a_robot_that_has_waited_is_not_blamed_as_it_sets_off(crossing):
+    crossing.deaf = {0}
+    crossing.run(10)
+    crossing.deaf = set()
+    for _ in range(300):
+        crossing.run(0.05)
+        assert "b does not follow its path" not in crossing.stalls
+    assert crossing.faults == []
+
+
+def test_a_swerve_that_mends_itself_is_not_reported(crossing):
+    crossing.run(1)
+    crossing.errors[0, 1] = 0.15
+    crossing.run(0.3)
+    crossing.errors[:] = 0
+    crossing.run(0.4)
+    assert (crossing.fleet.busy[0], crossing.stalls) == (False, [])
+
+
 def test_a_drifting_robot_is_stopped_within_its_margin(crossing):
     for _ in range(100):  # its controller sees no error, and the dispatcher 4 cm more each second
         crossing.errors[0, 1] += 0.002

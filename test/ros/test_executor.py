@@ -1,5 +1,7 @@
 """The executor node alone, with messages in orders that a network seldom produces."""
 
+from unittest.mock import Mock
+
 import pytest
 import rclpy
 from geometry_msgs.msg import PoseStamped
@@ -57,6 +59,21 @@ def test_a_planner_that_has_restarted_is_answered(executor, has_resumed):
         hear(executor, plan_id=1)
     hear(executor, request=8)
     assert executor._answer.request == 8
+
+
+def test_a_plan_is_asked_for_when_a_blocked_robot_is_heard_again(executor):
+    executor._planner = Mock()
+    executor._on_plan(msg.FleetPlan(id=1, trajectories=[MOVE], margin=0.1))
+    pose = executor._live._newest.pop("a")
+    executor._control()
+    hear(executor, plan_id=1, request=8, halt=["a"])
+    hear(executor, plan_id=1, halt=["a"])  # the request has failed
+    executor._review()
+    executor._planner.call_async.assert_not_called()
+    executor._live._newest["a"] = pose
+    executor._control()
+    executor._review()
+    executor._planner.call_async.assert_called_once()
 
 
 def test_time_does_not_run_backwards_when_a_simulator_is_reset(executor):

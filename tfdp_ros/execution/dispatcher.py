@@ -58,6 +58,7 @@ class Dispatcher:
         self.routes: dict[int, Route] = {}
         self.progress, self.released, self.lengths = np.zeros((3, count))
         self.active = np.zeros(count)  # when it last made headway, or had nothing to do
+        self.excused = np.zeros(count)  # when it was last held, or without a stretch
         self.blocked = np.zeros(count, np.bool_)  # it may not go on along its released stretch
         self._missed = np.zeros(count, np.bool_)  # blocked, and silent at the last promise
         self._radii, self._horizon, self._margin = np.array(radii, float), horizon, DEFAULT_MARGIN
@@ -163,6 +164,7 @@ class Dispatcher:
         guard.review(self.routes, self._radii, self._margin, spans, now)
         is_free = guard.holds == Hold.NONE
         self._advance(is_free, now)
+        self.excused[~is_free | (self.progress >= self.released)] = now
 
         targets = self.released
         if releasing:

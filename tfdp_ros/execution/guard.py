@@ -38,6 +38,7 @@ class Guard:
         self._anchors = np.zeros(robots, np.complex128)  # and where to
         self.distances = np.zeros(robots)  # from its route
         self.halted = np.zeros(robots, np.bool_)
+        self.is_lost = np.zeros(robots, np.bool_)  # too far from its route to steer back
         self.obstacles = np.full(robots, -1)  # the robot that stands in its way, or -1
         self.limits = np.full(robots, np.inf)  # the distance along its route up to that robot
         self._strayed, self._rejoining = np.zeros((2, robots), np.bool_)
@@ -71,7 +72,8 @@ class Guard:
         )
 
         self.limits[:], self.obstacles[:] = np.inf, -1
-        astray = np.flatnonzero(tracker.known & (~routed | self._strayed & (shares >= RESUME)))
+        self.is_lost = self._strayed & (shares >= RESUME)
+        astray = np.flatnonzero(tracker.known & (~routed | self.is_lost))
         for robot, route in routes.items() if len(astray) else ():
             marks, others = route.marks(progress[robot], farthest[robot]), astray[astray != robot]
             gaps = abs(route.at(marks)[:, None] - tracker.places[others]) - radii[others]

@@ -25,16 +25,17 @@ def describe_stalls(
     for robot in np.flatnonzero(is_stalled | (guard.holds != Hold.NONE)).tolist():
         name, hold = names[robot], guard.holds[robot]
         has_stretch = dispatcher.progress[robot] < dispatcher.released[robot]
-        if hold == Hold.STRAYED:
+        if hold == Hold.STRAYED and (guard.is_lost[robot] or is_stalled[robot]):
             causes.append(f"{name} is {guard.distances[robot]:.2f} m off its path")
         elif not dispatcher.tracker.heard[robot]:
             causes.append(f"{name} has no usable pose{more(robot)}")
         elif dispatcher.blocked[robot]:
             causes.append(f"{name} needs a new plan, since its way is blocked")
-        elif hold in (Hold.NO_ROUTE, Hold.HALTED):
+        elif hold in (Hold.NO_ROUTE, Hold.HALTED, Hold.STRAYED):
             continue
         elif has_stretch and hold == Hold.NONE:
-            causes.append(f"{name} does not follow its path{more(robot)}")
+            if dispatcher.excused[robot] < since:
+                causes.append(f"{name} does not follow its path{more(robot)}")
         elif (obstacle := guard.obstacles[robot]) >= 0:
             waits.append(f"{name} waits for {names[obstacle]}, which stands in its way")
         elif (leader := dispatcher.order.leaders[robot]) >= 0:
