@@ -8,7 +8,7 @@ from pathlib import Path
 PACKAGE = Path(__file__).parents[1] / "tfdp_ros"
 LAYERS = [
     *("model", "runtime", "world", "search", "diffusion", "motion", "certify", "polish", "refine"),
-    *("rehearsal", "planner", "formats", "bench", "plot", "cli", "ros"),
+    *("rehearsal", "methods", "planner", "formats", "bench", "plot", "cli", "ros"),
 ]
 INTERFACES = {"msg", "srv", "action"}
 ROS = {"rclpy", "launch", "launch_ros", "ament_index_python", "tf2_ros", "rosidl_runtime_py"}

@@ -1,35 +1,35 @@
 """The pipeline: world, first guess, denoise, retime, certify."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from tfdp_ros.certify import certify, prefix_faults
 from tfdp_ros.diffusion.devices import named_engine
-from tfdp_ros.model import Options, Plan, Problem, Status
+from tfdp_ros.model import Options, Plan, Problem, Status, Trajectory, Unsupported
 from tfdp_ros.motion.trajectories import trajectories_of
 from tfdp_ros.polish import Draft, polish
 from tfdp_ros.refine import refine
-from tfdp_ros.rehearsal import rehearse
-from tfdp_ros.runtime.budget import Budget, Cancelled, OutOfTime
+from tfdp_ros.rehearsal import Progress, Rehearsal, rehearse_pipeline
+from tfdp_ros.runtime.budget import Budget, OutOfTime, Stopped
 from tfdp_ros.search.ends import free_ends
 from tfdp_ros.search.first_guess import first_guess
 from tfdp_ros.search.guess import Guess
-from tfdp_ros.search.refusal import NoPlan
+from tfdp_ros.search.refusal import NoPlan, unsolved
 from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.world import world_of
 
-Progress = Callable[[str, float], None]
-
 _CAUTION = 0.8
 _GRACE = 0.05  # of the time limit, in which a schedule that was found at the last may be finished
+_REHEARSAL = Rehearsal(lambda: rehearse_pipeline(_solve))
 
 
 def plan(
     problem: Problem,
     options: Options | None = None,
     *,
+    guess: Sequence[Trajectory] | None = None,
     cancelled: Callable[[], bool] | None = None,
     progress: Progress | None = None,
     **settings: Any,
@@ -38,9 +38,15 @@ def plan(
 
     `cancelled` is polled often, and from any thread. `progress` is told each stage,
     and the share of the work that is done. A problem with no plan gets a status; malformed input
-    raises `TfdpError`.
+    raises `TfdpError`. `guess` is a first guess of your own, for the methods that take one.
     """
     options = Options(**settings) if options is None else replace(options, **settings)
+    if options.method != "auto":
+        from tfdp_ros.methods.attempt import attempt
+
+        return attempt(problem, options, guess=guess, cancelled=cancelled, progress=progress).plan
+    if guess is not None or options.first_guess != "auto":
+        raise Unsupported("method auto makes its own first guess; paper, sdf and mppi take one")
     named_engine(options.device)
     warm_up(progress)
     return _solve(problem, options, cancelled, progress)
@@ -48,7 +54,7 @@ def plan(
 
 def warm_up(progress: Progress | None = None) -> None:
     """Compile or load every kernel, once. `plan` does so before its time limit starts to run."""
-    rehearse(_solve, progress)
+    _REHEARSAL.wait(progress)
 
 
 def clear_caches() -> None:
@@ -79,12 +85,8 @@ def _solve(
             draft = refine(asked, fleet, guess, draft, options, budget, report)
         trajectories = trajectories_of(fleet, draft.tracks, draft.headings)
         return Plan(Status.SOLVED, note, trajectories, draft.engine)
-    except NoPlan as refusal:
-        return Plan(refusal.status, str(refusal))
-    except OutOfTime:
-        return Plan(Status.TIMEOUT, f"the plan was not finished within {options.time_limit:g} s")
-    except Cancelled:
-        return Plan(Status.CANCELLED, "the request was cancelled")
+    except (NoPlan, Stopped) as cause:
+        return unsolved(cause, options.time_limit)
 
 
 def _first_plan(

@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tfdp_ros.diffusion.engine import Singles, Steps
 from tfdp_ros.diffusion.scores import Level
@@ -39,9 +40,14 @@ class Round(NamedTuple):
 def anneal(count: int, seed: int, draw: int) -> list[Round]:
     """`count` Langevin steps, in rounds. Even draws end taut, and odd ones with wider corners."""
     levels, leashes = _cooling(count, _ROUNDED if draw % 2 else _TAUT)
-    keys = np.arange(count) * 0x9E3779B1 + scramble(scramble(seed) + draw)
+    keys = step_keys(count, seed, draw)
     spans = [slice(first, first + _STEPS_PER_ROUND) for first in range(0, count, _STEPS_PER_ROUND)]
     return [Round(Steps(levels[span], keys[span]), leashes[span.start]) for span in spans]
+
+
+def step_keys(count: int, seed: int, draw: int) -> NDArray[np.int64]:
+    """What the noise of each step is made from."""
+    return np.arange(count) * 0x9E3779B1 + scramble(scramble(seed) + draw)
 
 
 @lru_cache(maxsize=8)

@@ -1,6 +1,6 @@
 """The four scores of TFDP, the noise and the Langevin step, written once for both engines.
 
-Each function takes float32 scalars or lanes under Numba, and tensors under PyTorch, so it may use
+Each function takes scalars or lanes under Numba, and tensors under PyTorch, so it may use
 only arithmetic and the primitives at the top. A score here is the displacement that it asks for:
 minus the gradient of its energy, which is the paper's score times sigma squared.
 """
@@ -33,7 +33,7 @@ class Level(NamedTuple):
 
 
 def positive(x: Value) -> Value:
-    return x.clamp_min(0)
+    return x.clip(min=0)
 
 
 def root(x: Value) -> Value:
@@ -53,8 +53,16 @@ def _positive(x: Value) -> Any:
     return lambda x: greater(x, _ZERO)
 
 
-overload(root, _INLINED)(lambda x: lambda x: lanes.square_root(x))  # noqa: PLW0108
-overload(single, _INLINED)(lambda x: lambda x: lanes.as_floats(x))  # noqa: PLW0108
+@overload(root, _INLINED, strict=False)
+def _root(x: Value) -> Any:
+    square_root = lanes.square_root if isinstance(x, lanes.Lanes) else math.sqrt
+    return lambda x: square_root(x)  # noqa: PLW0108
+
+
+@overload(single, _INLINED, strict=False)
+def _single(x: Value) -> Any:
+    convert = lanes.as_floats if isinstance(x, lanes.Lanes) else np.float32
+    return lambda x: convert(x)  # noqa: PLW0108
 
 
 @inline

@@ -5,7 +5,7 @@ from numbers import Integral
 from typing import Any
 
 from tfdp_ros.model import checks
-from tfdp_ros.model.errors import InvalidInput, Unsupported
+from tfdp_ros.model.errors import InvalidInput
 
 
 def _setting(default: Any, meaning: str, **limits: Any) -> Any:
@@ -27,7 +27,15 @@ class Options:
         choices=("auto", "cpu", "cuda", "torch-cpu"),
     )
     method: str = _setting(
-        "auto", "The planning method.", choices=("auto", "paper", "sdf", "mppi", "joint-rrt")
+        "auto",
+        "The planning method. All but auto are there for comparison: the paper's as it was "
+        "published, and its baselines.",
+        choices=("auto", "paper", "sdf", "mppi", "joint-rrt"),
+    )
+    first_guess: str = _setting(
+        "auto",
+        "What the methods paper, sdf and mppi start from; auto is rrt for them.",
+        choices=("auto", "rrt", "voronoi", "straight", "brownian"),
     )
     denoise_steps: int = _setting(
         24, "Langevin steps per plan; 0 switches denoising off.", range=(0, 10_000)
@@ -42,8 +50,6 @@ class Options:
             value = getattr(self, setting.name)
             if value is not setting.default:
                 checks.settle(self, **{setting.name: _checked(setting, value)})
-        if self.method != "auto":
-            raise Unsupported(f"method {self.method} is not available in this version; use auto")
 
 
 _SETTINGS = fields(Options)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from tfdp_ros.model import Status
+from tfdp_ros.model import Plan, Status
+from tfdp_ros.runtime.budget import Cancelled, Stopped
 
 MOST_LISTED = 5
 
@@ -13,6 +14,15 @@ class NoPlan(Exception):
     def __init__(self, status: Status, reasons: Sequence[str], left_out: int = 0) -> None:
         super().__init__(listed(reasons, left_out))
         self.status = status
+
+
+def unsolved(cause: NoPlan | Stopped, time_limit: float) -> Plan:
+    """The answer for a solve that has ended early."""
+    if isinstance(cause, NoPlan):
+        return Plan(cause.status, str(cause))
+    if isinstance(cause, Cancelled):
+        return Plan(Status.CANCELLED, "the request was cancelled")
+    return Plan(Status.TIMEOUT, f"the plan was not finished within {time_limit:g} s")
 
 
 def listed(sentences: Sequence[str], left_out: int = 0) -> str:
