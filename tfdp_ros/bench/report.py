@@ -3,7 +3,7 @@
 import math
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 
 def median_seconds(action: Callable[[], object], repeats: int) -> float:
@@ -21,8 +21,15 @@ def milliseconds(seconds: float) -> str:
     return f"{value:,.{max(0, 1 - math.floor(math.log10(max(value, 1e-3))))}f} ms"
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, each row as soon as it has been measured."""
-    print("|", " | ".join(header), "|\n|" + "---|" * len(header), flush=True)
+def table_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """As Markdown."""
+    yield f"| {' | '.join(header)} |"
+    yield "|" + "---|" * len(header)
     for row in rows:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
+        yield f"| {' | '.join(map(str, row))} |"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Each row as soon as it has been measured."""
+    for line in table_lines(header, rows):
+        print(line, flush=True)
