@@ -141,7 +141,7 @@ def test_a_failure_says_that_it_replaced_the_earlier_plan(tfdp):
         ("", "required: COMMAND"),
         ("plan nowhere -o plan.json", "nowhere: neither a file nor a bundled scenario"),
         ("plan limited.yaml -o plan.json", "max_accel of a must be positive"),
-        ("plan room --method sdf", "not available in this version"),
+        ("plan room --method sdf --refine", "method sdf does not refine"),
         ("plan room --time-limit nan", "time_limit must be finite"),
         ("plan room --seed 1.5", "invalid int value"),
         ("plan room --robots 19", "--robots must be between 1 and 18, not 19"),

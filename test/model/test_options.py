@@ -29,12 +29,6 @@ def test_a_malformed_setting_is_refused(setting, message):
         Options(**setting)
 
 
-@pytest.mark.parametrize("method", ["paper", "sdf", "mppi", "joint-rrt"])
-def test_a_method_that_is_not_built_is_refused_and_not_ignored(method):
-    with pytest.raises(Unsupported, match=f"method {method} is not available"):
-        Options(method=method)
-
-
 def test_errors_are_value_errors():
     assert all(issubclass(each, TfdpError) for each in (InvalidInput, Unsupported))
     assert issubclass(TfdpError, ValueError)

@@ -2,7 +2,8 @@
 
 Each is the gradient of the log of the chance that a point is free after Gaussian noise of `sigma`.
 Points and results are [..., 2]. The signs of A.3 and A.4 are corrected, and A.2 includes the rings
-that are wholly free. No quotient underflows, however deep a point is in an obstacle.
+that are wholly free. No quotient underflows, however deep a point is in an obstacle, but for
+a box the relative rounding error grows as 1e-16 (depth / sigma)^2.
 """
 
 import math

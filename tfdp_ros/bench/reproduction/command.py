@@ -63,6 +63,7 @@ class Reproduction:
         tables = [table for name in names for table in BY_NAME[name](size)]
         if self.scenarios is None:
             return tables
+        tables = [table for table in tables if not table.bases]  # those are about particular maps
         most = size.cases if self.is_quick else None
         groups = [each._replace(cases=each.cases[:most]) for each in groups_in(self.scenarios)]
         return [replace(table, groups=groups, quotes={}) for table in tables]

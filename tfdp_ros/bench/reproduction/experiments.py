@@ -1,5 +1,6 @@
 """The paper's experiments as tables, with the figures that its text gives for them."""
 
+import math
 from collections.abc import Callable, Iterable
 from itertools import product
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ Quotes = dict[tuple[str, str], Quote]
 
 MAPS, PASSAGES = ("basic", "dense", "room", "shelf"), ("bottleneck", "standoff")
 _SLOW = ("mppi", "joint-rrt")
-_MOST_MPPI_ROBOTS = 100
+_MOST_ROBOTS = {"mppi": 100, "sdf": 300}  # on the large map
 _WATCH_EVERY = 10  # steps
 
 
@@ -39,7 +40,7 @@ class Size(NamedTuple):
         return [self.variant(label, method) for label, method in names.items()]
 
 
-FULL, QUICK = Size(100, 25, 5), Size(3, 1, 1)
+FULL, QUICK = Size(100, 25, 5), Size(2, 1, 1)
 
 
 def _column(variant: str, figures: dict[str, Quote]) -> Quotes:
@@ -172,11 +173,10 @@ def _joint_rrt(size: Size) -> list[Table]:
 
 
 def _large(size: Size) -> list[Table]:
-    fleets = (50, 100, 300, 1000) if size == FULL else (25, 300)
+    fleets = (50, 100, 300, 1000) if size == FULL else (100, 300)
     groups = [generated("large", robots, size.large_cases) for robots in fleets]
-    limit = _MOST_MPPI_ROBOTS if size == FULL else fleets[0]
     methods = [
-        each._replace(most_robots=limit) if each.setup.method in _SLOW else each
+        each._replace(most_robots=_MOST_ROBOTS.get(each.setup.method, math.inf))
         for each in size.methods()
     ]
     success = _column("TFDP", {"Large-300": 100}) | _column("MPPI", {"Large-100": 0})

@@ -98,4 +98,6 @@ class _Bar:
 
 def _effort(trial: Trial) -> int:
     """A rough guess, so that the bar moves evenly."""
-    return trial.case.robots * (10 if trial.setup.method in ("mppi", "joint-rrt") else 1)
+    return round(trial.case.robots**1.5) * (
+        10 if trial.setup.method in ("mppi", "joint-rrt") else 1
+    )

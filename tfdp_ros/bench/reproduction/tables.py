@@ -5,13 +5,14 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from tfdp_ros.bench.cases import Group
 from tfdp_ros.bench.report import table_lines
 from tfdp_ros.bench.reproduction.summary import Mean, Rate, Summary, summarize
 from tfdp_ros.bench.trials import REFUSED, Outcome, Setup, Trial
+from tfdp_ros.methods.recipe import Recipe
 
 Outcomes = Mapping[Trial, Outcome]
 Quote = float | tuple[float, float]  # the paper's figure, or the range that it gives
@@ -44,12 +45,25 @@ class Table:
     quotes: Mapping[tuple[str, str], Quote] = field(default_factory=dict)  # by the two labels
     measure: str = "success"
     is_turned: bool = False  # a row for each variant, and not for each group
+    bases: Mapping[str, Variant] = field(default_factory=dict)  # what a group's variants change
 
     def cells(self) -> Iterator[tuple[Group, Variant, list[Trial]]]:
         for group in self.groups:
             for variant in self.variants:
-                if trials := variant.trials(group):
+                base = self.bases.get(group.label)
+                if trials := (variant if base is None else _changed(base, variant)).trials(group):
                     yield group, variant, trials
+
+
+def _changes(recipe: Recipe) -> dict[str, Any]:
+    """The settings that differ from the default."""
+    values = ((each, getattr(recipe, each.name)) for each in fields(recipe))
+    return {each.name: value for each, value in values if value != each.default}
+
+
+def _changed(base: Variant, change: Variant) -> Variant:
+    recipe = replace(base.setup.recipe, **_changes(change.setup.recipe))
+    return base._replace(setup=base.setup._replace(recipe=recipe))
 
 
 def markdown(table: Table, outcomes: Outcomes) -> str:
@@ -76,8 +90,8 @@ def markdown(table: Table, outcomes: Outcomes) -> str:
 def _counts(table: Table) -> str:
     """A sentence on how many cases the cells have."""
     counts: dict[str, set[int]] = {}
-    for _, variant, trials in table.cells():
-        counts.setdefault(variant.setup.method, set()).add(len(trials))
+    for *_, trials in table.cells():
+        counts.setdefault(trials[0].setup.method, set()).add(len(trials))
     spans = {method: _span(min(each), max(each)) for method, each in counts.items()}
     if len(set(spans.values())) == 1:
         return f"Cases in a cell: {spans.popitem()[1]}."
@@ -120,7 +134,7 @@ def _rate(rate: Rate) -> str:
 def _mean(figure: Mean) -> str:
     if figure.mean is None:
         return "none"
-    digits = max(0, 2 - math.floor(math.log10(max(figure.mean, 0.01))))
+    digits = max(0, 2 - math.floor(math.log10(max(figure.mean, 1e-3))))
     spread = "" if figure.error is None else f" ± {2 * figure.error:.{digits}f}"
     return f"{figure.mean:.{digits}f}{spread}"
 
@@ -153,10 +167,7 @@ def runs_csv(outcomes: Outcomes) -> str:
     header = "source", "robots", "seed", "method", "first_guess", "recipe", *Outcome._fields
     rows: list[Sequence[Any]] = [header]
     for (case, (method, guess, recipe, _)), outcome in outcomes.items():
-        values = [(each, getattr(recipe, each.name)) for each in fields(recipe)]
-        changes = " ".join(
-            f"{each.name}={value}" for each, value in values if value != each.default
-        )
+        changes = " ".join(f"{name}={value}" for name, value in _changes(recipe).items())
         rows.append([*case[:3], method, guess, changes, *outcome])
     return _csv(rows)
 
