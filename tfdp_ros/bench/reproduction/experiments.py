@@ -173,7 +173,7 @@ def _joint_rrt(size: Size) -> list[Table]:
 
 
 def _large(size: Size) -> list[Table]:
-    fleets = (50, 100, 300, 1000) if size == FULL else (100, 300)
+    fleets = (50, 100, 300, 1000) if size == FULL else (25, 300)
     groups = [generated("large", robots, size.large_cases) for robots in fleets]
     methods = [
         each._replace(most_robots=_MOST_ROBOTS.get(each.setup.method, math.inf))

@@ -2,12 +2,7 @@
 
 from collections.abc import Sequence
 
-from tfdp_ros.bench.reproduction.experiments import (
-    EXPERIMENTS,
-    MAPS,
-    PASSAGES,
-    Size,
-)
+from tfdp_ros.bench.reproduction.experiments import EXPERIMENTS, MAPS, PASSAGES, Size
 from tfdp_ros.bench.reproduction.tables import Table, Variant
 from tfdp_ros.methods.recipe import Recipe
 
@@ -74,7 +69,7 @@ def gap_tables(size: Size) -> list[Table]:
 
 
 def _rates(size: Size) -> list[Variant]:
-    """Steps in which the noise, or the prior and the speed term, are as large as at eta 0.5."""
+    """Steps in which the noise, or the prior, is as large as at eta 0.5."""
     first, last = Recipe.temperature
     noisy = [
         size.variant(
@@ -84,11 +79,14 @@ def _rates(size: Size) -> list[Variant]:
         )
         for rate in (0.02, 0.1)
     ]
-    kinetic, speed = [Recipe.rate * each for each in Recipe.kinetic], Recipe.rate * Recipe.speed
-    return [
-        *noisy,
-        size.variant("η 1, prior and speed as at 0.5", rate=1, kinetic=kinetic, speed=speed),
+    kinetic = [Recipe.rate * weight for weight in Recipe.kinetic]
+    stable = [
+        size.variant(
+            f"η 1, prior as at 0.5, speed weight {speed}", rate=1, kinetic=kinetic, speed=speed
+        )
+        for speed in (0.2, 0.025)
     ]
+    return noisy + stable
 
 
 def _revisited(name: str, size: Size, cells: _Cells, changes: list[Variant]) -> Table:
