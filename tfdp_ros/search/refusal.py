@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from tfdp_ros.model import Plan, Status, Trouble
+from tfdp_ros.runtime.budget import Cancelled, Stopped
 
 MOST_LISTED = 5
 
@@ -19,6 +20,15 @@ class NoPlan(Exception):
     ) -> None:
         super().__init__(listed(reasons, left_out))
         self.plan = Plan(status, str(self), troubles=tuple(troubles))
+
+
+def unsolved(cause: NoPlan | Stopped, time_limit: float) -> Plan:
+    """The answer for a solve that has ended early."""
+    if isinstance(cause, NoPlan):
+        return cause.plan
+    if isinstance(cause, Cancelled):
+        return Plan(Status.CANCELLED, "the request was cancelled")
+    return Plan(Status.TIMEOUT, f"the plan was not finished within {time_limit:g} s")
 
 
 def listed(sentences: Sequence[str], left_out: int = 0) -> str:
