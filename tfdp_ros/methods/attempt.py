@@ -19,7 +19,7 @@ from tfdp_ros.model.checks import Floats
 from tfdp_ros.motion.trajectories import trajectories_of
 from tfdp_ros.rehearsal import Progress, Rehearsal
 from tfdp_ros.runtime.budget import Budget, Stopped
-from tfdp_ros.search.refusal import NoPlan, unsolved
+from tfdp_ros.search.refusal import NoPlan, listed, unsolved
 from tfdp_ros.world.fleet import Fleet
 from tfdp_ros.world.geometry import Points
 
@@ -111,9 +111,8 @@ class _Run:
         tracks, headings = samples_of(fleet, points, spans)
         draft = trajectories_of(fleet, tracks, headings)
         if faults := certify(fleet, tracks, headings, fleet.tolerance, self.budget):
-            refusal = NoPlan(Status.TIMEOUT, faults)
-            message = f"method {self.options.method} made a plan that is not valid: {refusal}"
-            return Attempt(Plan(refusal.status, message), draft)
+            verdict = f"method {self.options.method} made a plan that is not valid"
+            return Attempt(Plan(Status.TIMEOUT, f"{verdict}: {listed(faults)}"), draft)
         return Attempt(Plan(Status.SOLVED, "", draft, engine), draft)
 
     def _report(self, stage: str, share: float) -> None:

@@ -23,14 +23,10 @@ def denoise(
 ) -> Iterator[Horizon]:
     """The horizon as it is given, and after each step."""
     yield horizon
-    surveyor, points, world = (
-        Surveyor(fleet, horizon, recipe.guards_steps),
-        horizon.points,
-        fleet.world,
-    )
-    cost = (
-        _WAYPOINT_COST * points.shape[1] * (recipe.mppi_samples if options.method == "mppi" else 1)
-    )
+    surveyor = Surveyor(fleet, horizon, recipe.guards_steps)
+    points, world = horizon.points, fleet.world
+    looks = recipe.mppi_samples if options.method == "mppi" else 1
+    cost = _WAYPOINT_COST * points.shape[1] * looks
     far, keys = 2 * abs(world.high), step_keys(recipe.steps, options.seed, 0).tolist()
     for level, key in zip(recipe.levels(), keys, strict=True):
         step, settings, reach = _step_of(options.method, recipe, level.sigma)
