@@ -63,6 +63,7 @@ class PlanPublisher:
                 kind, topic = MultiDOFJointTrajectory, f"~/{name}/trajectory"
                 self._trajectories[name] = latched_publisher(self._node, kind, topic)
             self._trajectories[name].publish(serialize_trajectory(name, *content))
+            time.sleep(0)  # or the executor, which is sending the answer, waits long for each turn
 
     def publish(
         self, problem: Problem, trajectories: Sequence[Trajectory], frame: str, start_delay: float
