@@ -8,7 +8,7 @@ from oracle import faults
 
 from tfdp_ros.certify import find_faults
 from tfdp_ros.formats import find_scenario, load_scenario
-from tfdp_ros.model import Box, Grid, Problem, Robot, Workspace
+from tfdp_ros.model import Box, Grid, Problem, Robot, Trajectory, Workspace
 from tfdp_ros.planner import plan
 
 AMPLE_TIME = 30.0  # seconds; only a failing test uses them
@@ -17,6 +17,10 @@ HALL = Workspace((0, 0, 10, 10))
 
 def robot(name, start, goal, radius=0.25, max_speed=1.0, **more):
     return Robot(name, start, goal, radius, max_speed, **more)
+
+
+def moving(name, times, *points):
+    return Trajectory(name, np.array(times, float), np.array(points, float), np.zeros(len(times)))
 
 
 def bundled(name):

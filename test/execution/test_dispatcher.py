@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import oracle
 import pytest
-from scenes import HALL, robot, solved
+from scenes import HALL, moving, robot, solved
 
 from tfdp_ros import bench
 from tfdp_ros.execution.dispatcher import Dispatcher
 from tfdp_ros.execution.simulated_fleet import SimulatedFleet
 from tfdp_ros.execution.stalls import describe_stalls
-from tfdp_ros.model import InvalidInput, Problem, Trajectory, Workspace
+from tfdp_ros.model import InvalidInput, Problem, Workspace
 
 
 class Floor:
@@ -59,10 +59,6 @@ class Floor:
     @property
     def faults(self):
         return oracle.run_faults(self.problem, self.fleet.trajectories())
-
-
-def moving(name, times, *points):
-    return Trajectory(name, np.array(times, float), np.array(points, float), np.zeros(len(times)))
 
 
 @pytest.fixture

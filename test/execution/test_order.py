@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from scenes import solved
+from scenes import moving, solved
 
 from tfdp_ros import bench
 from tfdp_ros.execution.order import ALLOWANCE, Order
 from tfdp_ros.execution.route import Route
-from tfdp_ros.model import InvalidInput, Trajectory
+from tfdp_ros.model import InvalidInput
 
 MARGIN, RADIUS = 0.1, 0.22
 
@@ -19,10 +19,6 @@ def ordered(trajectories):
     routes = {at: Route.of(each, MARGIN) for at, each in enumerate(trajectories)}
     names = [each.name for each in trajectories]
     return routes, Order(names, routes, np.full(len(names), RADIUS), MARGIN)
-
-
-def moving(name, times, *points):
-    return Trajectory(name, np.array(times, float), np.array(points, float), np.zeros(len(times)))
 
 
 @pytest.mark.parametrize("generate", [bench.room_floor, bench.standoff_floor])

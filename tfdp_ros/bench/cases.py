@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tfdp_ros.bench import GENERATORS
-from tfdp_ros.bench.placement import block
+from tfdp_ros.bench.paper_maps import wall_with_door
 from tfdp_ros.formats import load_scenario, scenario_files
 from tfdp_ros.formats.files import blaming
 from tfdp_ros.model import InvalidInput, Problem
@@ -39,7 +39,7 @@ def _without_border(generator: str, seed: int, robots: int) -> Problem:
 
 def _with_door(generator: str, width: float, seed: int, robots: int) -> Problem:
     problem = GENERATORS[generator](seed, robots)
-    walls = block(-0.06, -1, 0.06, -width / 2), block(-0.06, width / 2, 0.06, 1)
+    walls = wall_with_door(width)
     return replace(problem, workspace=replace(problem.workspace, obstacles=walls))
 
 

@@ -86,6 +86,10 @@ def standoff_floor(seed: int = 0, robots: int = 12) -> Problem:
     return _on_floor(standoff(seed, robots))
 
 
+def wall_with_door(width: float) -> tuple[Box, Box]:
+    return block(-0.06, -1, 0.06, -width / 2), block(-0.06, width / 2, 0.06, 1)
+
+
 def _on_floor(small: Problem) -> Problem:
     def scaled(values: ArrayLike) -> Any:
         return (_FLOOR_SCALE * np.array(values)).round(6).tolist()
@@ -108,7 +112,7 @@ def _on_cells(rng: RandomState, shapes: Sequence[Shape], robots: int, *rules: Go
 
 
 def _through_door(seed: int, robots: int, opposed: bool) -> Problem:
-    walls = block(-0.06, -1, 0.06, -DOOR_WIDTH / 2), block(-0.06, DOOR_WIDTH / 2, 0.06, 1)
+    walls = wall_with_door(DOOR_WIDTH)
     # Ends keep away from the wall, so that a robot that has arrived cannot shut the door.
     spots = placement.free_spots(BOUNDS, walls, pitch=0.2, radius=0.2)
 

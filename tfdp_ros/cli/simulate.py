@@ -21,6 +21,7 @@ from tfdp_ros.cli.terminal import (
     failure,
     figures,
 )
+from tfdp_ros.execution.settings import DEFAULT_MARGIN, RELEASES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--release",
-        choices=("order", "clock", "all"),
+        choices=RELEASES,
         default="order",
         help="release paths by the passing order (the default) or, to see what that prevents, "
         "by the plan's clock or all at once",
@@ -53,7 +54,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     with ended_by_ctrl_c():
         from tfdp_ros import planner
-        from tfdp_ros.execution.dispatcher import DEFAULT_MARGIN
         from tfdp_ros.execution.simulated_fleet import check_stall
         from tfdp_ros.execution.simulation import Run, simulate
 

@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike
 from tfdp_ros.execution.guard import Guard, Hold
 from tfdp_ros.execution.order import Order
 from tfdp_ros.execution.route import Route, even_marks
+from tfdp_ros.execution.settings import DEFAULT_MARGIN, HORIZON, SMOOTHING
 from tfdp_ros.execution.tracker import Tracker
 from tfdp_ros.model import InvalidInput, Trajectory
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.world.geometry import Points
 
-DEFAULT_MARGIN, LEAST_MARGIN = 0.1, 0.01  # metres
-HORIZON = 2.0  # seconds of driving that are released ahead of a robot
-SMOOTHING = 0.15  # seconds over which poses are averaged
+LEAST_MARGIN = 0.01  # metres
 NEAR = 0.4  # of the margin; a robot this near the end of its stretch has covered it
 _SHORTEST_HORIZON = 1.0  # metres
 _TOP_UP = 0.7  # of the horizon; a stretch that is shorter is extended

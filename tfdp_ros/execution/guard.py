@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from tfdp_ros.execution.order import ALLOWANCE
 from tfdp_ros.execution.route import Route
+from tfdp_ros.execution.settings import LONGEST_BRAKING
 from tfdp_ros.execution.tracker import Tracker
 from tfdp_ros.model.checks import Floats
 
@@ -14,8 +15,7 @@ from tfdp_ros.model.checks import Floats
 # as RESUME, and has the whole allowance for that until it is within BACK.
 BACK, STOP, RESUME = 0.5, 0.7, 0.85
 # A robot that was stopped is at rest once it has stayed within _STILL metres for PAUSE seconds.
-# One that is pushed about must not hold up every plan, so LONGEST_BRAKING seconds are enough too.
-_STILL, PAUSE, LONGEST_BRAKING = 0.05, 0.8, 5.0
+_STILL, PAUSE = 0.05, 0.8
 
 
 class Hold(IntEnum):

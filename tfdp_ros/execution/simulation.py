@@ -8,13 +8,13 @@ import numpy as np
 
 from tfdp_ros.certify import find_faults
 from tfdp_ros.execution.dispatcher import Dispatcher
+from tfdp_ros.execution.settings import RELEASES
 from tfdp_ros.execution.simulated_fleet import SPEED_NOISE, SimulatedFleet
 from tfdp_ros.execution.stalls import describe_stalls
 from tfdp_ros.model import InvalidInput, Plan, Problem, Status, Trajectory
 from tfdp_ros.model.checks import Floats
 from tfdp_ros.search.refusal import listed
 
-RELEASES = ("order", "clock", "all")
 MOST_SAMPLES = 50_000_000  # robots times ticks
 _PATIENCE = 30.0  # seconds beyond the longest stall, after which a still fleet is stuck
 

@@ -54,11 +54,7 @@ def given_horizon(fleet: Fleet, guess: Sequence[Trajectory], recipe: Recipe) -> 
         timed[each.name] = checks.timed_points(each.name, each.times, each.positions)
     seconds = max((float(times[-1]) for times, _ in timed.values()), default=0.0)
     count = waypoints_for(fleet, _TIME_IN_HAND * seconds, recipe.waypoints)
-    points, clock, frame = (
-        _standing(fleet, count),
-        np.linspace(0, seconds, count),
-        fleet.world.frame,
-    )
+    points, clock = _standing(fleet, count), np.linspace(0, seconds, count)
     for index in fleet.movers.tolist():
         robot = fleet.problem.robots[index]
         if robot.name not in timed:
@@ -67,7 +63,7 @@ def given_horizon(fleet: Fleet, guess: Sequence[Trajectory], recipe: Recipe) -> 
         for end, at, wanted in (("start", 0, robot.departure), ("goal", -1, robot.destination)):
             if (miss := math.dist(positions[at], wanted)) > robot.radius:
                 raise InvalidInput(f"the guess for {robot.name} misses its {end} by {miss:.2g} m")
-        points[index] = (np.interp(clock, times, as_points(positions)) - frame.origin) / frame.turn
+        points[index] = fleet.world.frame.to_local(np.interp(clock, times, as_points(positions)))
     return _pinned(fleet, points)
 
 

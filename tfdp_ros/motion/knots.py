@@ -64,8 +64,7 @@ class Course:
             as_points(each.positions_at((row - self.rest) / self.scale))
             for each, row in zip(self.trajectories, rows, strict=True)
         ]
-        frame = self.fleet.world.frame
-        return np.asarray((np.array(points) - frame.origin) * frame.turn.conjugate())
+        return self.fleet.world.frame.to_local(np.array(points))
 
 
 def whole_grains(value: float) -> float:

@@ -14,6 +14,7 @@ from tfdp_ros.world.geometry import (
     Points,
     Record,
     Records,
+    closest_approach,
     dot,
     nearest_share,
     norm,
@@ -62,7 +63,7 @@ def _list_tangents(
 def _between_robots(points: Points, bodies: Records, meeting: Indices, tangent: Record) -> None:
     one, two, step = meeting[0], meeting[1], meeting[2]
     a, b, c, d = points[one, step], points[one, step + 1], points[two, step], points[two, step + 1]
-    gap = -offset_from(0j, a - c, b - d)
+    gap = closest_approach(a - c, b - d)
     tangent.robot, tangent.other = one, two
     tangent.sample = step + nearest_share(0j, a - c, b - d)
     tangent.normal = gap * (1.0 / (norm(gap) + _TINY))

@@ -8,7 +8,7 @@ import numpy as np
 from rclpy.node import Node
 
 import tfdp_ros.msg as msg
-from tfdp_ros.execution.guard import LONGEST_BRAKING
+from tfdp_ros.execution.settings import LONGEST_BRAKING
 from tfdp_ros.model import Problem, Status, Workspace
 from tfdp_ros.ros import qos
 from tfdp_ros.ros.fleet import Pose

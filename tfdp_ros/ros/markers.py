@@ -7,12 +7,12 @@ import numpy as np
 from rclpy.node import Node
 from visualization_msgs.msg import Marker, MarkerArray
 
+from tfdp_ros.plot.scene import extent
 from tfdp_ros.ros import marker_shapes as shapes
 from tfdp_ros.ros.fleet import Pose, StandingPlan
 from tfdp_ros.ros.live_poses import LivePoses
 from tfdp_ros.ros.parameters import Parameters
 from tfdp_ros.ros.qos import latched_publisher
-from tfdp_ros.ros.rviz_config import view_corners
 from tfdp_ros.ros.scene import DEFAULT_FRAME, Scene
 from tfdp_ros.ros.worker import Failure, Worker
 
@@ -118,7 +118,7 @@ class MarkerPublisher:
             colors = {name: shapes.color_of(self._palette[name]) for name in self._radii}
             self._background += shapes.path_markers(standing, colors)
         if scene.workspace is not None:
-            self._letter = float(np.ptp(view_corners(scene.workspace), axis=0).max()) / LINES
+            self._letter = float(np.ptp(extent(scene.workspace), axis=0).max()) / LINES
             self._background += shapes.failure_markers(failure, self._letter) if failure else ()
         return True
 

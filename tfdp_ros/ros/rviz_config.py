@@ -9,7 +9,7 @@ import yaml
 
 from tfdp_ros.formats import scenario_names
 from tfdp_ros.model import Workspace
-from tfdp_ros.model.checks import Floats
+from tfdp_ros.plot.scene import extent
 from tfdp_ros.ros.scene import DEFAULT_FRAME
 from tfdp_ros.ros.stage import load_stage
 
@@ -22,8 +22,8 @@ UNKNOWN_SCENE = Workspace(bounds=(-10.0, -10.0, 10.0, 10.0))
 def rviz_config(workspace: Workspace | None) -> str:
     """A view from above that shows all of the workspace."""
     workspace = workspace or UNKNOWN_SCENE
-    corners = view_corners(workspace)
-    x, y = ((corners.min(axis=0) + corners.max(axis=0)) / 2).round(3).tolist()
+    corners = extent(workspace)
+    x, y = (corners.sum(axis=0) / 2).round(3).tolist()
     pixels_per_metre = round(float((VIEW / np.ptp(corners, axis=0)).min()), 3)
     displays = [_display("MarkerArray", "Fleet", "/tfdp/markers")]
     if workspace.grid is not None or workspace is UNKNOWN_SCENE:
@@ -45,13 +45,6 @@ def rviz_config(workspace: Workspace | None) -> str:
         "Window Geometry": {"Width": WINDOW[0], "Height": WINDOW[1]},
     }
     return yaml.safe_dump(config, sort_keys=False)
-
-
-def view_corners(workspace: Workspace) -> Floats:
-    """Points that span the workspace, as [points, 2]."""
-    if workspace.grid is None or workspace.bounds is not None:
-        return np.reshape(workspace.bounds or (), (2, 2))
-    return workspace.grid.corners
 
 
 def shipped_configs() -> dict[str, str]:

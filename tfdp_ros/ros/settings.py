@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any, NamedTuple
 
-from tfdp_ros.execution.dispatcher import HORIZON, SMOOTHING
+from tfdp_ros.execution.settings import HORIZON, SMOOTHING
 from tfdp_ros.formats.occupancy import BLOCKED_FROM, OCCUPIED
 from tfdp_ros.model import Options, checks
 from tfdp_ros.ros.fleet import Limits

@@ -42,7 +42,7 @@ def fit_margins(walls: Walls, bodies: Records, slim_bodies: Records) -> None:
 
 def wall_distances(world: World, points: Points, reach: float) -> Floats:
     """From points in the world's frame to the nearest wall, up to `reach`."""
-    local = (points - world.frame.origin) * world.frame.turn.conjugate()
+    local = world.frame.to_local(points)
     distances = np.empty(len(points))
     _measure_walls(world.walls, local, np.full(len(points), reach), distances)
     return distances

@@ -55,6 +55,9 @@ class Frame(NamedTuple):
     def to_world(self, points: Points) -> Points:
         return points * self.turn + self.origin
 
+    def to_local(self, points: Points) -> Points:
+        return (points - self.origin) * self.turn.conjugate()
+
 
 def as_points(positions: Floats) -> Points:
     """Rows of (x, y) as complex numbers."""
