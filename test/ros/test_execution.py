@@ -48,6 +48,7 @@ def test_new_goals_and_a_closed_aisle_are_taken_on_the_move(fleet):
 
 def test_a_robot_whose_goal_is_shut_off_waits_for_it_and_the_rest_go_on(fleet):
     fleet.solve(*ROBOTS)
+    fleet.wait(lambda: fleet.poses["r0"][0] > 1.5)  # or it would wait on the goal of r1
     fleet.send_workspace(replace(LANES, obstacles=(*LANES.obstacles, Box((4.5, 4.9), (1, 0.1)))))
     assert not fleet.send_goal("r0", (7, 0.5)).status
     fleet.send_workspace(replace(LANES, obstacles=(*LANES.obstacles, Box((7, 0.2), (0.4, 0.4)))))
